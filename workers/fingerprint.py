@@ -30,6 +30,11 @@ _BOOKKEEPING = {
 }
 
 
+def code_digest(value: Any) -> str:
+    """A digest of the user's own code in `value`, and of the state that it refers to."""
+    return Walk().digest(value).hex()[:16]
+
+
 class Walk:
     """Visit an object; then read off the digest and what was met on the way."""
 

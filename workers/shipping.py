@@ -7,7 +7,8 @@ import linecache
 import marshal
 import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from importlib.abc import MetaPathFinder, SourceLoader
@@ -25,7 +26,8 @@ from .fingerprint import CACHED_FUNCTION, Walk
 
 @dataclass(frozen=True, eq=False)
 class Parcel:
-    fingerprint: str
+    code: str  # The digest of the user's own code and state.
+    fingerprint: str  # That, and all else that must be equal for results to be reused.
     versions: dict[str, str]  # What a worker must have installed.
     modules: frozenset[str]  # The installed modules that the object refers to.
     foreign: bool  # Whether it holds code that is not ours, and so gets its own child.
@@ -47,6 +49,7 @@ def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
     places = (libraries.location(module.partition(".")[0]) for module in sorted(others))
     folders = [str(place.parent) for place in places if place]
     return Parcel(
+        code=digest.hex()[:16],
         fingerprint=hashlib.sha256(digest + json.dumps(versions).encode()).hexdigest()[:16],
         versions=versions,
         modules=frozenset([*others, *uses]),
@@ -63,6 +66,16 @@ def unpack(payload: bytes) -> Any:
     for name, lines in files.items():
         linecache.cache[name] = (0, None, lines, name)
     return pickle.loads(pickled)
+
+
+@contextmanager
+def unpacked(*parcels: Parcel) -> Iterator[list[Any]]:
+    """The parcels' objects as a child would have them, in a process that goes on afterwards."""
+    finders = list(sys.meta_path)
+    try:
+        yield [unpack(parcel.payload) for parcel in parcels]
+    finally:
+        sys.meta_path[:] = finders
 
 
 def _dump(value: Any, local: set[str], stream: io.BytesIO) -> None:
