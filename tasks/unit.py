@@ -52,6 +52,7 @@ class Unit:
     scale: float | Callable[..., float] = 1.0  # In the default loss; may depend on the settings.
     literal: bool = False
     points: int = 0  # Quasi-random points per replicate; 0 chooses them from n and dim.
+    classes: int | str = 0  # How many, or the setting that says so; 0 if only its code knows.
     exposes: str = ""
     version: str = ""
 
@@ -103,6 +104,13 @@ class Unit:
         """The fixed size, in the loss's units, of which a precision is a fraction."""
         scale = bound_to(self.scale, self.settings)() if callable(self.scale) else self.scale
         return float({"absolute": sqrt(abs(scale)), "log": 4 * scale}.get(self.loss, scale))
+
+    @property
+    def known_classes(self) -> int:
+        """The number of classes if it is known without building a distribution, or else 0."""
+        if isinstance(self.classes, str):
+            return int(self.settings[self.classes])
+        return self.classes
 
     def distribution(self, point: Point) -> Distribution:
         return bound_to(self.family, {**self.settings, **point, "n": self.n})()

@@ -20,12 +20,14 @@ def built_in(
     *,
     n: int = 100,
     scale: float | Callable[..., float] = 1.0,
+    fixed_classes: int = 2,
     **domains: Domain,
 ) -> Callable[[F], F]:
     """Register a family. Its defaults are the settings; its docstring says what it exposes."""
 
     def add(family: F) -> F:
         settings = defaults(family)
+        classes: int | str = "classes" if "classes" in settings else fixed_classes
         UNITS.built_in[name] = Unit(
             name=name,
             kind=kind,
@@ -35,6 +37,7 @@ def built_in(
             settings=settings,
             domains={"dim": DIM, **domains} if "dim" in settings else domains,
             scale=scale,
+            classes=classes if kind == "classification" else 0,
             exposes=summarise(family),
         )
         return family

@@ -120,7 +120,7 @@ class Waveform(Classification):
         return softmax(by_class(scores))
 
 
-@built_in("waveform", "classification", {"noise": Real(0.5, 3)}, n=300)
+@built_in("waveform", "classification", {"noise": Real(0.5, 3)}, n=300, fixed_classes=3)
 def waveform(noise: float) -> Waveform:
     """The CART book's waveform at noise 1: three overlapping classes in correlated inputs."""
     return Waveform(noise)

@@ -50,6 +50,7 @@ def real_unit(table: Table, loss: str = "") -> Pick[Unit]:
         n=len(table.y),
         loss=loss,
         literal=True,
+        classes=len(table.classes),
     )
     return Pick(unit, {}, unit)
 

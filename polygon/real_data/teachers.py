@@ -52,6 +52,7 @@ def stand_in_unit(name: str, table: Table) -> Unit:
         n=min(len(table.y), MAX_DEFAULT_N),
         scale=1.0 if table.classes else float(table.y.var()),
         literal=True,
+        classes=len(table.classes),
         exposes=f"Stand-ins for the table {table.name}.",
     )
 

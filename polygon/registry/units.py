@@ -79,6 +79,7 @@ def unit(
             settings=settings,
             domains={k: DIM if k == "dim" else Anything(type(v)) for k, v in settings.items()},
             literal=literal,
+            classes=_known_classes(function, kind, on_cube, classes),
             exposes=summarise(function),
             **fields,
         )
@@ -86,6 +87,17 @@ def unit(
         return function
 
     return add
+
+
+def _known_classes(function: Any, kind: str, on_cube: bool, given: int) -> int:
+    """The number of classes as far as it is declared. The user's code is not run to find it."""
+    if kind != "classification":
+        return 0
+    if on_cube or given > 2:
+        return given
+    # Two is what a subclass inherits, and its constructor may yet set another number.
+    declared = getattr(function, "classes", 0)
+    return declared if isinstance(declared, int) and declared > 2 else 0
 
 
 @dataclass(frozen=True)
