@@ -1,5 +1,6 @@
 """A distribution: one law of (x, y)."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import wraps
@@ -165,12 +166,20 @@ class Regression(Distribution):
 
 
 def remembered(function: Callable[[Distribution, Loss], T]) -> Callable[[Distribution, Loss], T]:
-    """Keep a constant on its distribution, which as a user's data class may have no hash."""
+    """Keep a constant for as long as its distribution lives.
+
+    It is not kept on the distribution, whose attributes are part of its unit's version. The key
+    is the id, since a user's data class may have no hash.
+    """
+    known: dict[int, dict[Loss, T]] = {}
 
     def call(distribution: Distribution, loss: Loss) -> T:
-        known: dict[Any, T] = vars(distribution).setdefault("_remembered", {})
-        if (function.__name__, loss) not in known:
-            known[function.__name__, loss] = function(distribution, loss)
-        return known[function.__name__, loss]
+        key = id(distribution)
+        if key not in known:
+            known[key] = {}
+            weakref.finalize(distribution, known.pop, key)
+        if loss not in known[key]:
+            known[key][loss] = function(distribution, loss)
+        return known[key][loss]
 
     return wraps(function)(call)

@@ -1,180 +1,254 @@
-"""A digest of an object's code and state, and the list of what it needs in order to run.
+"""A digest of the user's own code in an object, and the list of what it needs in order to run.
 
-The walk follows what a function refers to, so the rest of its file, its comments and its
-line numbers do not count. Installed code is named here and versioned by `libraries`.
+The walk follows what a function refers to, so the rest of its file does not count. The user's
+functions count by their syntax, installed code by its name, and objects by the parts that the
+pickler sends. The versions of libraries are left to `libraries`.
 """
 
 import ast
-import copyreg
-import dis
 import hashlib
-import inspect
 import linecache
-import sys
+import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
 from importlib.util import resolve_name
-from types import CodeType, FunctionType, MappingProxyType, MemberDescriptorType, ModuleType
+from pathlib import PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from . import libraries
+from . import configuration, essentials, libraries, reducers, syntax
 
-CACHED_FUNCTION = type(lru_cache(len))
-# What Python records about a module or class, as against what the user wrote in it.
-_BOOKKEEPING = {
-    *("__builtins__", "__cached__", "__file__", "__loader__", "__name__", "__package__"),
-    *("__path__", "__spec__", "__warningregistry__", "__annotations__", "__annotate_func__"),
-    *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
-    *("__dataclass_fields__", "__dataclass_params__", "__orig_bases__", "_abc_impl"),
-}
+_PLAIN = type(None), bool, int, float, complex, str, type(...)
 
 
 def code_digest(value: Any) -> str:
-    """A digest of the user's own code in `value`, and of the state that it refers to."""
-    return Walk().digest(value).hex()[:16]
+    """A digest of the user's own code in `value`, and of the state that it refers to.
+
+    It is the same in every process, folder and Python, and with any version of a large library.
+    """
+    return Walk(value).code
 
 
 class Walk:
-    """Visit an object; then read off the digest and what was met on the way."""
+    """Visits an object; the digest and what was met on the way are then its attributes."""
 
-    def __init__(self) -> None:
-        self.local: set[str] = set()  # Modules whose objects must travel by value.
+    def __init__(self, value: Any) -> None:
+        self.local: set[str] = set()  # The user's modules.
         self.installed: set[str] = set()
         self.imported: dict[str, tuple[str, bytes]] = {}  # Local modules imported at call time.
         self.files: dict[str, list[str]] = {}  # For tracebacks on machines without them.
         self.definitions: list[str] = []
+        self.particulars: set[str] = set()  # What may bear on results, but is left out of `code`.
+        self._names = reducers.Names()
         self._open: dict[int, int] = {}
         self._done: dict[int, tuple[Any, bytes]] = {}
 
-    def digest(self, value: Any) -> bytes:
-        if type(value) in (type(None), bool, int, float, complex, str, type(...)):
-            return _hash(repr(value).encode(errors="backslashreplace"))
+        digest = self._digest(value)
+        self.configuration = configuration.changes(self.installed)
+        whole = digest, self._imported_syntax(), libraries.own_sources(self.installed)
+        self.code = self._digest((*whole, self.configuration)).hex()[:16]
+
+    def _digest(self, value: Any) -> bytes:
+        if type(value) in _PLAIN:
+            return _hash(syntax.literal(value).encode())
         if type(value) in (bytes, bytearray):
             return _hash(b"bytes", value)
         if id(value) in self._open:  # A cycle: name how far up it leads.
             return _hash(b"up %d" % (len(self._open) - self._open[id(value)]))
         if id(value) not in self._done:
             self._open[id(value)] = len(self._open)
-            self._done[id(value)] = value, self._combine(value)
+            self._done[id(value)] = value, _hash(*map(self._digest, self._parts(value)))
             del self._open[id(value)]
         return self._done[id(value)][1]
 
-    def _combine(self, value: Any) -> bytes:
-        if type(value) in (set, frozenset):
-            return _hash(b"set", *sorted(map(self.digest, value)))
-        return _hash(type(value).__name__.encode(), *map(self.digest, self._parts(value)))
+    def _digest_aside(self, value: Any) -> bytes:
+        """A digest that has no effect on later ones.
 
-    def _parts(self, value: Any) -> Any:
+        Within a cycle, a digest depends on where the walk came in. So it must not be remembered
+        if the visit might have come at another time, or not at all.
+        """
+        known = len(self._done)
+        digest = self._digest(value)
+        while len(self._done) > known:
+            self._done.popitem()
+        return digest
+
+    def _parts(self, value: Any) -> tuple[Any, ...]:
         if type(value) in (tuple, list):
-            return value
-        if type(value) in (dict, MappingProxyType):
-            return list(value.items())
-        if isinstance(value, ModuleType):
-            return self._namespace(value) if self._meet(value.__name__) else [value.__name__]
+            return type(value).__name__, *value
+        if type(value) is dict:
+            return "dict", *value.items()
+        if type(value) in (set, frozenset):
+            return type(value).__name__, *sorted(map(self._digest_aside, value))
         if isinstance(value, CodeType):
-            shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
-            return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable, shape
+            return "code", syntax.bytecode(value)
+        if isinstance(value, ModuleType):
+            return self._module(value)
+        if isinstance(value, type):
+            return self._class(value)
         if isinstance(value, FunctionType):
             return self._function(value)
-        if isinstance(value, type):
-            if not self._meet(value.__module__):
-                return value.__module__, value.__qualname__
-            return value.__name__, value.__bases__, self._namespace(value)
-        if isinstance(value, property):
-            return value.fget, value.fset
-        if isinstance(value, cached_property):
-            return [value.func]
-        if isinstance(value, staticmethod | classmethod | CACHED_FUNCTION):
-            return [value.__wrapped__]
-        if hasattr(type(value), "get_call_template"):  # A numba function pickles a random id.
-            return type(value), value.py_func, value.targetoptions
-        if isinstance(value, MemberDescriptorType):  # A slot.
-            return [value.__name__]
-        reducer = copyreg.dispatch_table.get(type(value))
-        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
-        if isinstance(reduced, str):
-            self._meet(getattr(value, "__module__", None) or type(value).__module__)
-            return getattr(value, "__module__", None), reduced
-        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+        if place := self._names.find(value):
+            return self._named(value, *place)
+        self._meet(type(value).__module__)
+        return essentials.describe(value) or self._object(value)
 
     def _meet(self, module: str | None) -> bool:
         """Record a module, and say whether it is local."""
-        if module is None:
+        if not isinstance(module, str):
             return True
-        if module not in self.local | self.installed:
+        if module not in self.local and module not in self.installed:
             (self.local if libraries.is_local(module) else self.installed).add(module)
         return module in self.local
 
-    def _namespace(self, holder: Any) -> list[tuple[str, Any]]:
-        return sorted(item for item in vars(holder).items() if item[0] not in _BOOKKEEPING)
+    def _named(self, value: Any, module: str, name: str) -> tuple[str, str]:
+        self._meet(module)
+        return "installed", reducers.public_name(value, module, name)
 
-    def _function(self, function: FunctionType) -> Any:
+    def _is_installed(self, value: Any) -> bool:
+        """Whether a child can import this function, which a decorator may have made an object."""
+        return reducers.is_importable(value) and not self._meet(value.__module__)
+
+    def _object(self, value: Any) -> tuple[Any, ...]:
+        reduced = reducers.reduce(value)
+        if isinstance(reduced, str):
+            module = getattr(value, "__module__", None) or type(value).__module__
+            if self._meet(module):  # The user's own singleton.
+                return type(value), reduced, getattr(value, "__dict__", None)
+            return self._named(value, module, reduced)
+        rebuild, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+        if isinstance(rebuild, FunctionType | BuiltinFunctionType) and not libraries.is_local(
+            rebuild.__module__ or "builtins"
+        ):
+            rebuild = None  # A library's private business.
+        if type(state) is dict:
+            state = self._settings(value, state)
+        contents = [list(part) if isinstance(part, Iterator) else part for part in (items, pairs)]
+        return "object", type(value), rebuild, arguments, state or None, contents
+
+    def _settings(self, value: Any, state: dict[Any, Any]) -> Any:
+        """An object's attributes, less the defaults, of which an upgrade may bring more."""
+        attributes = essentials.attributes(value, state)
+        defaults = essentials.default_attributes(value)
+        if not defaults:
+            return attributes
+        return [
+            (name, attribute)
+            for name, attribute in sorted(attributes.items())
+            if not (name in defaults and self._same(attribute, defaults[name]))
+        ]
+
+    def _same(self, one: Any, other: Any) -> bool:
+        return type(one) is type(other) and self._digest_aside(one) == self._digest_aside(other)
+
+    def _class(self, kind: type) -> tuple[Any, ...]:
+        if self._meet(kind.__module__):
+            return "class", kind.__name__, type(kind), kind.__bases__, essentials.members(kind)
+        for base in kind.__mro__:
+            self._meet(base.__module__)
+        return self._named(kind, kind.__module__, kind.__qualname__)
+
+    def _module(self, module: ModuleType) -> tuple[Any, ...]:
+        if not self._meet(module.__name__):
+            return "module", module.__name__
+        # A package gains an attribute when anyone imports a module of it. So that module
+        # counts for the functions that name it, rather than for all that use the package.
+        inner = _submodules(module)
+        self.particulars.update(self._digest_aside(found).hex() for found in inner.values())
+        members = [member for member in essentials.members(module) if member[0] not in inner]
+        return "module", self._wherever(members, vars(module))
+
+    def _function(self, function: FunctionType) -> tuple[Any, ...]:
+        if self._is_installed(function):
+            return self._named(function, function.__module__, function.__qualname__)
+        if dispatching := reducers.beyond_cloudpickle(function):
+            return "single dispatch", dispatching[2]
+        code = function.__code__
+        space = function.__globals__
         cells = []
-        for cell in function.__closure__ or ():
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # The cell is empty.
-                cells.append(cell.cell_contents)
-        code, space = function.__code__, function.__globals__
-        state = function.__defaults__, function.__kwdefaults__, cells
-        self._meet(function.__module__)
+                cells.append((name, cell.cell_contents))
+        defaults = function.__defaults__, function.__kwdefaults__
+
         # A decorator's wrapper claims the user's module, but has the library's globals.
         if not self._meet(space.get("__name__")):
-            found = getattr(sys.modules.get(function.__module__), function.__name__, None)
-            by_name = found is function and function.__module__ in self.installed
-            return function.__module__, function.__qualname__, None if by_name else state
-        self.files[code.co_filename] = linecache.getlines(code.co_filename)
-        with suppress(OSError, SyntaxError):
-            self.definitions.append(inspect.getsource(code))
-        steps = list(_instructions(code))
-        names = sorted({s.argval for s in steps if s.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
-        used = [(name, space[name]) for name in names if name in space]
-        imports = self._imports(_imported_by(steps), space.get("__package__"))
-        return code, state, vars(function), used, imports
+            self.particulars.add(syntax.bytecode(code))
+            package = space["__name__"].partition(".")[0]
+            is_anonymous = code.co_name == "<lambda>" and package != libraries.OWN
+            label = syntax.of_function(code) if is_anonymous else function.__name__
+            return "closure", package, label, defaults, [contents for _, contents in cells]
 
-    def _imports(self, names: list[str], package: str | None) -> list[str]:
-        """The syntax of the local modules that these imports reach, which are read from disk."""
-        found = []
+        if node := syntax.definition(code):
+            self.definitions.append(_text(node, code))
+        self.files[code.co_filename] = linecache.getlines(code.co_filename)
+        self._follow_imports(syntax.imported_names(code), space.get("__package__"))
+        names = [name for name in syntax.global_names(code) if name not in ("__name__", "__doc__")]
+        used = [(name, space[name]) for name in names if name in space] + cells
+        reached = _reached([found for _, found in used], syntax.all_names(code))
+        extra = essentials.attributes(function, vars(function))
+        return syntax.of_function(code), defaults, extra, self._wherever(used, space), reached
+
+    def _wherever(self, variables: list[tuple[str, Any]], space: dict[str, Any]) -> list[Any]:
+        """Variables, with each path into their file's folder made relative, as folders move."""
+        folder = os.path.dirname(space.get("__file__") or "")
+        moved = []
+        for name, value in variables:
+            is_path = isinstance(value, str | PurePath)
+            if folder and is_path and f"{value}{os.sep}".startswith(folder + os.sep):
+                self.particulars.add(str(value))
+                value = "beside the code", isinstance(value, str), str(value).removeprefix(folder)
+            moved.append((name, value))
+        return moved
+
+    def _follow_imports(self, names: list[str], package: str | None) -> None:
+        """Read from disk the local modules that these imports reach."""
         for name in names:
             with suppress(ImportError):
                 parts = resolve_name(name, package).split(".")
                 for depth in range(len(parts)):
-                    found += self._module(".".join(parts[: depth + 1]))
-        return found
+                    self._read(".".join(parts[: depth + 1]))
 
-    def _module(self, name: str) -> list[str]:
-        if name in self.imported or name == "__main__" or not (path := libraries.location(name)):
-            return []
-        if not self._meet(name):
-            return []
+    def _read(self, module: str) -> None:
+        if module in self.imported or module == "__main__":
+            return
+        path = libraries.location(module)
+        if not path or not self._meet(module):
+            return
         file = path / "__init__.py" if path.is_dir() else path
         source = file.read_bytes() if file.exists() else b""
-        self.imported[name] = str(file), source
-        package, inner = name if path.is_dir() else name.rpartition(".")[0], []
+        self.imported[module] = str(file), source
         with suppress(SyntaxError):
-            self.definitions.append(ast.unparse(ast.parse(source)))
-            inner = _imported_by(list(_instructions(compile(source, file, "exec"))))
-        return [name, libraries.syntax(source), *self._imports(inner, package)]
+            names = syntax.imported_names(syntax.compile_quietly(source))
+            self.definitions.append(source.decode(errors="replace"))
+            self._follow_imports(names, module if path.is_dir() else module.rpartition(".")[0])
+
+    def _imported_syntax(self) -> list[tuple[str, str]]:
+        return [(name, syntax.of_module(self.imported[name][1])) for name in sorted(self.imported)]
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+def _submodules(package: ModuleType) -> dict[str, ModuleType]:
+    return {
+        name: member
+        for name, member in vars(package).items()
+        if isinstance(member, ModuleType) and member.__name__ == f"{package.__name__}.{name}"
+    }
 
 
-def _imported_by(steps: list[dis.Instruction]) -> list[str]:
-    """Every name that might be a module which this code imports."""
-    names = []
-    for at, step in enumerate(steps):
-        if step.opname == "IMPORT_NAME":
-            module = "." * steps[at - 2].argval + step.argval
-            joint = "." if step.argval else ""
-            names += [module, *(module + joint + part for part in steps[at - 1].argval or ())]
-        elif step.argval in ("import_module", "__import__"):
-            literals = (s.argval for s in steps[at : at + 3] if s.opname == "LOAD_CONST")
-            names += [name for name in literals if isinstance(name, str) and name]
-    return names
+def _reached(values: list[Any], names: set[str]) -> list[ModuleType]:
+    """The modules, within any of the user's packages among `values`, that these names lead to."""
+    found = []
+    for value in values:
+        if isinstance(value, ModuleType) and libraries.is_local(value.__name__):
+            inner = [module for name, module in sorted(_submodules(value).items()) if name in names]
+            found += inner + _reached(inner, names)
+    return found
+
+
+def _text(node: syntax.Definition, code: CodeType) -> str:
+    """A function as the user wrote it, for the record."""
+    lines = linecache.getlines(code.co_filename)
+    return "".join(lines[syntax.first_line(node) - 1 : node.end_lineno]) or ast.unparse(node)
 
 
 def _hash(*parts: bytes) -> bytes:

@@ -5,10 +5,16 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import invalidate_caches, metadata
 from importlib.util import find_spec
 from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from . import syntax
 
 OWN = __name__.partition(".")[0]
 PYTHON = "Python"
@@ -48,23 +54,64 @@ def _is_installed(path: Path) -> bool:
     )
 
 
+def is_library(module: str) -> bool:
+    """Whether a module belongs to Python or to a large package: neither the user's nor ours."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names and not is_local(top):
+        return True
+    return top != OWN and not is_local(top) and not _counts_as_own(top)
+
+
 def versions(modules: Iterable[str]) -> dict[str, str]:
     """What must be equal wherever these installed modules run: versions, and some source."""
-    names, pending = {PYTHON}, []
-    for module in {m if m.startswith(f"{OWN}.") else m.partition(".")[0] for m in modules}:
-        if module.startswith(f"{OWN}."):
-            names.add(_SOURCE + module)
-        elif module not in sys.stdlib_module_names and location(module):
-            pending += _distributions(module)
-            if _is_small(module) or not _distributions(module):
-                names.add(_SOURCE + module)
-    while pending:
-        name = re.sub(r"[-_.]+", "-", pending.pop()).lower()
-        if name not in names and (found := _metadata(name)):
-            names.add(name)
-            needed = [r for r in found.get_all("Requires-Dist", []) if not re.search(";.*extra", r)]
-            pending += [re.split(r"[^\w.-]", requirement)[0] for requirement in needed]
+    modules = list(modules)
+    read = [module for module in modules if module.startswith(f"{OWN}.")]
+    read += filter(_counts_as_own, _packages(modules))
+    names = {PYTHON, *requirements(modules), *(_SOURCE + module for module in read)}
     return {name: str(version(name)) for name in sorted(names)}
+
+
+def own_sources(modules: Iterable[str]) -> dict[str, str | None]:
+    """Digests of those installed packages, among these modules', that are the user's own code."""
+    return {top: version(_SOURCE + top) for top in _packages(modules) if _counts_as_own(top)}
+
+
+def requirements(modules: Iterable[str]) -> set[str]:
+    """The distributions that provide these modules, and all that those require here."""
+    pending = [name for top in _packages(modules) for name in _distributions(top)]
+    names: set[str] = set()
+    while pending:
+        name = canonicalize_name(pending.pop())
+        if name not in names and _metadata(name):
+            names.add(name)
+            pending += _required_by(name)
+    return names
+
+
+def _packages(modules: Iterable[str]) -> list[str]:
+    """The top-level packages of these modules, other than Python's and ours."""
+    tops = {module.partition(".")[0] for module in modules} - {OWN} - sys.stdlib_module_names
+    return sorted(top for top in tops if location(top))
+
+
+def _counts_as_own(top: str) -> bool:
+    """Whether an installed package may change with no version number to tell of it."""
+    return _is_small(top) or not _distributions(top)
+
+
+@cache
+def _required_by(name: str) -> list[str]:
+    """A distribution's requirements, less those of extras, other platforms and other Pythons."""
+    found = _metadata(name)
+    needed = []
+    for line in found.get_all("Requires-Dist", []) if found else []:
+        if re.search(r";.*\bextra\b", line):  # Most lines are such, and parsing them is slow.
+            continue
+        with suppress(InvalidRequirement):  # Old packages have malformed ones.
+            requirement = Requirement(line)
+            if requirement.marker is None or requirement.marker.evaluate():
+                needed.append(requirement.name)
+    return needed
 
 
 @cache
@@ -81,16 +128,8 @@ def version(name: str) -> str | None:
 def refresh() -> None:
     """Look again: packages may have changed since the last run of a long-lived process."""
     invalidate_caches()
-    for cached in (version, _metadata, _distributions, _is_small):
+    for cached in (version, _metadata, _distributions, _required_by, _is_small):
         cached.cache_clear()
-
-
-def syntax(source: bytes) -> str:
-    """Source without its comments and layout."""
-    try:
-        return ast.dump(ast.parse(source))
-    except SyntaxError:  # It fails when imported, with the user's own traceback.
-        return repr(source)
 
 
 @cache
@@ -121,7 +160,7 @@ def _is_small(top: str) -> bool:
 def _source_digest(module: str) -> str | None:
     sources = [file.read_bytes() for file in sorted(_files(module))]
     if not module.startswith(f"{OWN}."):
-        sources = [syntax(source).encode() for source in sources]
+        sources = [syntax.of_module(source).encode() for source in sources]
         if not _distributions(module):  # Built in place, so no version number tells of a change.
             sources += [file.read_bytes() for file in sorted(_files(module, "*.so"))]
     return hashlib.sha256(b"\0".join(sources)).hexdigest()[:12] if sources else None

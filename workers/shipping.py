@@ -4,24 +4,24 @@ import hashlib
 import io
 import json
 import linecache
-import marshal
+import multiprocessing
 import pickle
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from importlib import import_module
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_loader
-from types import CodeType
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
-from . import libraries
+from . import configuration, libraries, pickler, randomness
 from .errors import ShippingError
-from .fingerprint import CACHED_FUNCTION, Walk
+from .fingerprint import Walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,82 +35,160 @@ class Parcel:
     payload: bytes = field(repr=False)
 
 
+@dataclass(frozen=True)
+class _Contents:
+    """What a payload holds."""
+
+    code: str
+    pickled: bytes
+    sources: dict[str, tuple[str, bytes]]  # Local modules that are imported at call time.
+    files: dict[str, list[str]]  # For tracebacks.
+    folders: list[str]  # Where the installed modules are.
+    seeded: list[str]  # Libraries whose global generators the code may use.
+    configuration: dict[str, Any]
+
+
 def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
     """Fingerprint and serialise `value`. `uses` names modules whose versions also count."""
-    walk, stream = Walk(), io.BytesIO()
     try:
-        digest = walk.digest(value)
-        _dump(value, walk.local, stream)
+        walk = Walk(value)
+        pickled = pickler.dumps(value)
     except Exception as error:
         raise ShippingError(f"{type(error).__name__}: {error}") from error
     others = {module for module in walk.installed if module.partition(".")[0] != libraries.OWN}
+    packages = sorted({module.partition(".")[0] for module in others} - sys.stdlib_module_names)
     versions = libraries.versions([*walk.installed - {libraries.OWN}, *uses])
-    # An extension built in place, or a folder added to `sys.path`, is on no child's path.
-    places = (libraries.location(module.partition(".")[0]) for module in sorted(others))
-    folders = [str(place.parent) for place in places if place]
+    identity = json.dumps([walk.code, sorted(walk.particulars), sys.flags.optimize, versions])
+    required = libraries.requirements(packages)
+    contents = _Contents(
+        code=walk.code,
+        pickled=pickled,
+        sources=walk.imported,
+        files=walk.files,
+        # An extension built in place, or a folder added to `sys.path`, is on no child's path.
+        folders=[str(place.parent) for place in map(libraries.location, packages) if place],
+        seeded=[library for library in randomness.LIBRARIES if library in required],
+        configuration=walk.configuration,
+    )
     return Parcel(
-        code=digest.hex()[:16],
-        fingerprint=hashlib.sha256(digest + json.dumps(versions).encode()).hexdigest()[:16],
+        code=walk.code,
+        fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:16],
         versions=versions,
         modules=frozenset([*others, *uses]),
-        foreign=bool(walk.local or {m.partition(".")[0] for m in others} - sys.stdlib_module_names),
+        foreign=bool(walk.local or packages),
         source="\n".join(dict.fromkeys(walk.definitions)),
-        payload=pickle.dumps((walk.imported, walk.files, folders, stream.getvalue())),
+        payload=pickle.dumps(contents),
     )
 
 
 def unpack(payload: bytes) -> Any:
-    imported, files, folders, pickled = pickle.loads(payload)
-    sys.path += [folder for folder in folders if folder not in sys.path]
-    sys.meta_path.insert(0, _Bundle(imported))
-    for name, lines in files.items():
+    """The object in a parcel, with this process set up for good to run it. See also `unpacked`."""
+    contents: _Contents = pickle.loads(payload)
+    sys.path += [folder for folder in contents.folders if folder not in sys.path]
+    _bundle.modules.update(contents.sources)
+    if _bundle not in sys.meta_path:
+        sys.meta_path.insert(0, _bundle)
+    for name, lines in contents.files.items():
         linecache.cache[name] = (0, None, lines, name)
-    return pickle.loads(pickled)
+    for library in contents.seeded:
+        import_module(library)
+    configuration.apply(contents.configuration)
+
+    unpickler = pickle.Unpickler(io.BytesIO(contents.pickled))
+    value = unpickler.load()
+    generators, definitions = unpickler.load()
+    for index, generator in enumerate(generators):
+        randomness.adopt(generator, f"{contents.code} {index}")
+    for definition in definitions:
+        _publish(definition, contents.code)
+    if definitions or contents.sources or contents.configuration:
+        _inheritance.payloads.append(payload)
+        _process_settings()[__name__] = _inheritance
+    return value
 
 
 @contextmanager
 def unpacked(*parcels: Parcel) -> Iterator[list[Any]]:
-    """The parcels' objects as a child would have them, in a process that goes on afterwards."""
-    finders = list(sys.meta_path)
-    try:
+    """The parcels' objects as a child would have them, in a process that goes on afterwards.
+
+    That process gets back its modules, import path, generators and libraries' settings.
+    """
+    all_contents: list[_Contents] = [pickle.loads(parcel.payload) for parcel in parcels]
+    with ExitStack() as stack:
+        for items in (sys.path, sys.meta_path, _inheritance.payloads):
+            stack.callback(_restore_list, items, list(items))
+        for table in (_bundle.modules, pickler.classes, linecache.cache, _process_settings()):
+            stack.callback(_restore, table, dict(table))
+        pickler.classes.clear()
+        bundled = {name for contents in all_contents for name in contents.sources}
+        hidden = {name: sys.modules.pop(name) for name in bundled if name in sys.modules}
+        stack.callback(sys.modules.update, hidden)
+        stack.callback(_forget_modules, bundled, dict(_published))
+        stack.enter_context(configuration.defaults())
+        stack.enter_context(randomness.preserved())
+        stack.enter_context(randomness.adopting_for_a_while())
         yield [unpack(parcel.payload) for parcel in parcels]
-    finally:
-        sys.meta_path[:] = finders
 
 
-def _dump(value: Any, local: set[str], stream: io.BytesIO) -> None:
-    loaded = (local & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
-    for name in loaded:
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    try:
-        _Pickler(stream).dump(value)
-    finally:
-        for name in loaded:
-            cloudpickle.unregister_pickle_by_value(sys.modules[name])
+def _restore_list(items: Any, saved: list[Any]) -> None:
+    items[:] = saved
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Also sends what cloudpickle does not: two decorators of `functools`, and names of files."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
-        if isinstance(value, CACHED_FUNCTION) and libraries.is_local(value.__module__):
-            return _cached, (value.__wrapped__, value.cache_parameters())
-        if isinstance(value, cached_property):
-            return cached_property, (value.func,), {"attrname": value.attrname}
-        return super().reducer_override(value)
+def _restore(table: dict[Any, Any], saved: dict[Any, Any]) -> None:
+    table.clear()
+    table.update(saved)
 
 
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return lru_cache(**parameters)(function)
+def _forget_modules(bundled: set[str], published: dict[str, ModuleType]) -> None:
+    for name in bundled | (_published.keys() - published.keys()):
+        sys.modules.pop(name, None)
+    _restore(_published, published)
+
+
+def _publish(definition: Any, code: str) -> None:
+    """Let plain pickle find a shipped function or class by name, as process pools need.
+
+    It moves to a module of its parcel's own, since another parcel may hold another copy.
+    """
+    origin = definition.__module__
+    name = f"{origin.replace('.', '_')}_{code[:8]}"
+    if name not in _published:
+        sys.modules[name] = _published[name] = ModuleType(name)
+        if origin == "__main__":  # joblib sends these with the present values of their globals.
+            cloudpickle.register_pickle_by_value(_published[name])
+    definition.__module__ = name
+    if "." not in definition.__qualname__:
+        setattr(_published[name], definition.__qualname__, definition)
+
+
+def _process_settings() -> dict[str, Any]:
+    """What `multiprocessing` and joblib hand to each process that they start."""
+    settings: dict[str, Any] = multiprocessing.current_process()._config  # type: ignore[attr-defined]
+    return settings
 
 
 @dataclass
+class _Inheritance:
+    """Unpickled in a process that the user's code starts afresh, it unpacks our parcels there."""
+
+    payloads: list[bytes] = field(default_factory=list)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _inherit, (self.payloads, randomness.seed_for_process())
+
+
+def _inherit(payloads: list[bytes], seed: int) -> _Inheritance:
+    for payload in payloads:
+        unpack(payload)
+    randomness.seed_everything(seed)
+    return _inheritance
+
+
 class _Bundle(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Imports the modules that travelled as source."""
 
-    modules: dict[str, tuple[str, bytes]]
+    def __init__(self) -> None:
+        self.modules: dict[str, tuple[str, bytes]] = {}
 
     def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
         return spec_from_loader(fullname, self) if fullname in self.modules else None
@@ -120,3 +198,13 @@ class _Bundle(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 
     def get_data(self, path: str) -> bytes:
         return dict(self.modules.values())[path]
+
+    def exec_module(self, module: ModuleType) -> None:
+        """The import falls within whichever fit comes first, which must not differ for it."""
+        with randomness.importing(module):
+            super().exec_module(module)
+
+
+_bundle = _Bundle()
+_inheritance = _Inheritance()
+_published: dict[str, ModuleType] = {}

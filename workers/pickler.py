@@ -1,0 +1,111 @@
+"""A pickler that sends the user's own functions, classes and modules by value."""
+
+import io
+import marshal
+import sys
+from collections.abc import Callable
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from . import libraries, reducers
+from .randomness import is_generator
+
+# The classes that have been unpickled here, by the client's token for each.
+classes: dict[str, type] = {}
+_unfinished: set[int] = set()
+
+
+def dumps(value: Any) -> bytes:
+    """Two pickles with one memo: `value`, and then the generators and the definitions in it."""
+    stream = io.BytesIO()
+    pickler = _Pickler(stream)
+    try:
+        pickler.dump(value)
+        pickler.dump((list(pickler.generators.values()), list(pickler.definitions.values())))
+    finally:
+        for module in pickler.by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    return stream.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.generators: dict[int, Any] = {}  # By the id of whatever holds the state.
+        self.definitions: dict[int, Any] = {}  # Those that plain pickle would send by name.
+        self.by_value: list[ModuleType] = []
+        self._names = reducers.Names()
+        self._local: dict[str, bool] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle would drop the name of its file.
+            return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, ModuleType):
+            self._meet(value.__name__)
+        elif isinstance(value, type | FunctionType | reducers.CACHED_FUNCTION):
+            if self._meet(value.__module__) and reducers.is_importable(value):
+                self.definitions[id(value)] = value
+        elif place := self._names.find(value):
+            return reducers.fetch, place
+        elif is_generator(value):
+            self.generators.setdefault(id(_state_holder(value)), value)
+        if isinstance(value, type):
+            return _shared(super().reducer_override(value))
+        return reducers.beyond_cloudpickle(value) or self._reduce_plainly(value)
+
+    def _reduce_plainly(self, value: Any) -> Any:
+        try:
+            return super().reducer_override(value)
+        except NameError:  # Since Python 3.14, an annotation may name what does not exist.
+            annotate = value.__annotate__
+            value.__annotate__ = None
+            try:
+                return super().reducer_override(value)
+            finally:
+                value.__annotate__ = annotate
+
+    def _meet(self, name: str | None) -> bool:
+        """Say whether a module is local, and if so have cloudpickle send all of it by value."""
+        if name not in sys.modules:
+            return False
+        if name not in self._local:
+            self._local[name] = libraries.is_local(name)
+            if self._local[name] and name not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                self.by_value.append(sys.modules[name])
+        return self._local[name]
+
+
+def _state_holder(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator | np.random.RandomState):
+        return generator._bit_generator  # type: ignore[union-attr]
+    return generator
+
+
+def _shared(reduced: Any) -> Any:
+    """Change cloudpickle's recipe for a class, so that it never alters a class that exists.
+
+    Two parcels that hold one class must agree on it, for `isinstance`. cloudpickle sees to that
+    by overwriting the methods of the first with those of the second, even in the client.
+    """
+    if reduced is NotImplemented or len(reduced) < 6:
+        return reduced
+    make, (*arguments, token, extra), state, _, _, fill = reduced
+    return _make_class, (token, make, (*arguments, None, extra)), (fill, state), None, None, _fill
+
+
+def _make_class(token: str, make: Callable[..., type], arguments: tuple[Any, ...]) -> type:
+    if token not in classes:
+        classes[token] = make(*arguments)
+        _unfinished.add(id(classes[token]))
+    return classes[token]
+
+
+def _fill(kind: type, recipe: tuple[Callable[[type, Any], Any], Any]) -> None:
+    if id(kind) in _unfinished:
+        _unfinished.remove(id(kind))
+        fill, state = recipe
+        fill(kind, state)
