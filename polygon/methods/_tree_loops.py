@@ -1,5 +1,6 @@
 """The tree's loops, compiled on import so that compiling never counts as fitting."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,23 @@ from numba import njit
 
 from ..tasks.arrays import Array
 
-compiled: Any = njit
 AXIS, LEFT, LEAF = range(3)  # The fields of a node. Its right child follows its left.
 
 
-@compiled(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def _compiled(signature: str) -> Callable[[Callable[..., Any]], Any]:
+    """Compile now, through numba's cache on disk if that works: it only saves time."""
+
+    def compile_now(function: Callable[..., Any]) -> Any:
+        try:
+            return njit(signature, cache=True, error_model="numpy")(function)
+        except Exception:  # No folder is writable, the disk is full, or a cached file is damaged.
+            return njit(signature, error_model="numpy")(function)
+
+    return compile_now
+
+
+# It is compiled into `grow`, and cached with it.
+@njit(error_model="numpy")  # type: ignore[untyped-decorator]
 def _best_split(
     columns: Array, order: Array, y: Array, start: int, stop: int, counts: Array, left: Array
 ) -> tuple[float, int, int]:
@@ -44,7 +57,7 @@ def _best_split(
     return max(best - squares / rows, 0.0) if best > 0 else -1.0, best_axis, best_at
 
 
-@compiled("(f8[:, :, ::1], i8[:, :, ::1], i8[:, ::1], i8, i8)", cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@_compiled("(f8[:, :, ::1], i8[:, :, ::1], i8[:, ::1], i8, i8)")
 def grow(columns: Array, orders: Array, y: Array, classes: int, leaves: int) -> tuple[Array, ...]:
     """Grow a tree for each replicate. A leaf's rows are one span of every input's `order`."""
     replicates, dim, n = columns.shape
@@ -97,7 +110,7 @@ def grow(columns: Array, orders: Array, y: Array, classes: int, leaves: int) -> 
     return lower, upper, shares, nodes, cuts
 
 
-@compiled("(f8[:, :, ::1], i8[:, :, ::1], f8[:, ::1])", cache=True)  # type: ignore[untyped-decorator]
+@_compiled("(f8[:, :, ::1], i8[:, :, ::1], f8[:, ::1])")
 def descend(columns: Array, nodes: Array, cuts: Array) -> Array:
     """The leaf of each row."""
     leaves = np.zeros((columns.shape[0], columns.shape[2]), np.int64)
