@@ -3,18 +3,17 @@
 import hashlib
 import json
 import os
-import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .errors import StoreError
+from .file_systems import connect, list_folder, publish, readers, without_password
 from .schema import FORMAT, JSON_COLUMNS, TABLES
 
 Row: TypeAlias = dict[str, Any]
@@ -23,12 +22,11 @@ _MARKER = "polygon-store.json"
 
 class Store:
     def __init__(self, url: str | os.PathLike[str], *, create: bool = False) -> None:
-        self.url = os.fspath(url)
+        self._address = os.fspath(url)
+        self.url = self._safe(self._address)  # As messages show it.
         with self._blaming(f"cannot open the store {self.url}"):
-            # Cached listings would hide what another run has written.
-            self.fs, self.root = fsspec.url_to_fs(self.url, use_listings_cache=False)
-            self.local = "file" in self.fs.protocol
-            names = [Path(path).name for path in self._list(self.root)]
+            self.fs, self.root = connect(self._address)
+            names = [Path(path).name for path in list_folder(self.fs, self.root)]
             if _MARKER in names:
                 with self._blaming(f"cannot read {self.root}/{_MARKER}"):
                     marker = json.loads(self.fs.cat_file(f"{self.root}/{_MARKER}"))
@@ -42,7 +40,8 @@ class Store:
 
     def files(self, table: str) -> list[str]:
         with self._blaming(f"cannot list the store {self.url}"):
-            return sorted(p for p in self._list(f"{self.root}/{table}") if p.endswith(".parquet"))
+            paths = list_folder(self.fs, f"{self.root}/{table}")
+        return sorted(path for path in paths if path.endswith(".parquet"))
 
     def write(self, table: str, run: str, groups: Sequence[pa.Table], **notes: Any) -> str:
         """Publish one file with a row group for each of `groups`, and `notes` in its footer."""
@@ -68,7 +67,7 @@ class Store:
         with self._blaming(f"cannot read {path}"):
             data = self.fs.cat_file(path)
         if _digest(data) not in Path(path).name:
-            raise _damaged(path)
+            raise _damaged(self._safe(path))
         file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
         self._notes(file.metadata)
         return file
@@ -80,7 +79,7 @@ class Store:
                 metadata = pq.read_metadata(stream)
                 return self._notes(metadata) | {"rows": metadata.num_rows}
             except (ValueError, OSError, KeyError, TypeError) as error:
-                raise _damaged(path) from error
+                raise _damaged(self._safe(path)) from error
 
     def read(self, table: str, *, without: Sequence[str] = ()) -> pa.Table:
         schema = pa.schema([field for field in TABLES[table] if field.name not in without])
@@ -94,36 +93,15 @@ class Store:
 
     def map(self, function: Any, paths: Sequence[str]) -> list[Any]:
         """Apply a reader to many files; together, where each waits on a network."""
-        with ThreadPoolExecutor(2 if self.local else 16) as threads:
+        with ThreadPoolExecutor(readers(self.fs)) as threads:
             return list(threads.map(function, paths))
-
-    def _list(self, folder: str) -> list[str]:
-        try:
-            paths = self.fs.ls(folder, detail=False)
-        except FileNotFoundError:
-            return []
-        return [path for path in paths if not Path(path).name.startswith(".")]
 
     def _publish(self, path: str, data: bytes) -> None:
         with self._blaming(f"cannot write to the store {self.url}"):
-            if not self.local:
-                try:
-                    self.fs.pipe_file(path, data)
-                except FileNotFoundError:  # Making the parents would create a mistyped bucket.
-                    self.fs.mkdir(path.rpartition("/")[0], create_parents=False)
-                    self.fs.pipe_file(path, data)
-                return
-            # Other tools skip this name, so none of them ever sees half a file.
-            temporary = Path(path).with_name(f".{uuid.uuid4().hex}.tmp")
-            temporary.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with temporary.open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                temporary.replace(path)
-            finally:
-                temporary.unlink(missing_ok=True)
+            publish(self.fs, path, data)
+
+    def _safe(self, text: str) -> str:
+        return without_password(text, self._address)
 
     def _notes(self, metadata: pq.FileMetaData) -> Row:
         notes: Row = json.loads(metadata.metadata[b"polygon"])
@@ -144,7 +122,10 @@ class Store:
         except StoreError:
             raise
         except Exception as error:  # Each file system raises errors of its own.
-            raise StoreError(f"{action}: {getattr(error, 'strerror', None) or error}") from error
+            message = f"{action}: {getattr(error, 'strerror', None) or error}"
+            # A traceback would print the cause, and the password with it.
+            cause = error if self.url == self._address else None
+            raise StoreError(self._safe(message)) from cause
 
 
 def encode(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:

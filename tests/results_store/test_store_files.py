@@ -151,7 +151,18 @@ def bucket(monkeypatch):
     s3 = s3fs.S3FileSystem(skip_instance_cache=True)
     s3.mkdir("bucket")
     yield s3
+    s3.rm("bucket", recursive=True)  # Every server in this process has the same buckets.
+    s3fs.S3FileSystem.clear_instance_cache()  # Its clients hold this server's port.
     server.stop()
+
+
+def test_an_empty_folder_on_s3_is_empty(bucket):
+    for key in ("made/", "used/", "used/thesis.tex"):
+        bucket.call_s3("put_object", Bucket="bucket", Key=key, Body=b"")
+    Store("s3://bucket/made/", create=True).append("scores", "run", [{"run": "run"}])
+    assert [row["run"] for row in Store("s3://bucket/made").rows("scores")] == ["run"]
+    with pytest.raises(StoreError, match="is not a store"):
+        Store("s3://bucket/used", create=True)
 
 
 def test_a_store_on_s3(bucket, written):
