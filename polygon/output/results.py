@@ -14,6 +14,7 @@ from .formats import WRITERS, dumps, to_csv, to_json
 from .labels import board_title, places, provenance, told_apart
 from .numbers import cell, estimates, rounding
 from .sheet import Sheet, printable
+from .tails import describe_tails
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -85,8 +86,8 @@ class Results:
         return [sheet_of("", self.rows, self.columns)]
 
     def remarks(self) -> list[str]:
-        """What a reader must know besides the rows: notes, and failures grouped by cause."""
-        remarks = [*self.notes, *describe_failures(self.failures)]
+        """What a reader must know besides the rows: notes, open tails and failures."""
+        remarks = [*self.notes, *describe_tails(self.records), *describe_failures(self.failures)]
         return [printable(remark, keep="\n") for remark in remarks]
 
     def plot(self, path: Target = None) -> "Figure":

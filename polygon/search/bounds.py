@@ -4,26 +4,27 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import isinf, sqrt
 from statistics import NormalDist
-from typing import NamedTuple
-
-import numpy as np
 
 from ..tasks.arrays import Array
+from .tails import Tail
 
-_HEAVY, _NO_MEAN = 0.7, 0.85  # Shapes of a tail: too heavy to trust, and to be ruled out.
+_TAIL_PROOF = 2048
 
 
 @dataclass(frozen=True)
 class Values:
     """Independent replicates of a contrast on one distribution, and what is known of its range.
 
-    Where the range has no end, the next replicate is allowed to lie `reach` from the mean.
+    Where the range has no end, the next replicate is allowed to lie `reach` from the mean,
+    and the mean may not exist. `parts` are then the tails that decide that, if the contrast is
+    made of several quantities; by default its own do.
     """
 
     x: Array
     floor: float
     ceiling: float
     reach: float = 0.0
+    parts: tuple[Tail, ...] = ()
 
     def __len__(self) -> int:
         return len(self.x)
@@ -74,7 +75,7 @@ class Values:
     def _margin(self, alpha: float, room: float, sign: int, more: float) -> float:
         """Gaffke's bound: add one replicate at the end of the range, weight all of them by a flat
         Dirichlet law, and take a quantile of the weighted mean, here from its first three
-        cumulants. It is Clopper and Pearson's on 0/1 data, and Student's on much data.
+        cumulants. It is near Clopper and Pearson's on 0/1 data, and Student's on much data.
         """
         count, room = len(self) * more + 1, max(room, 0)
         shift = room / count
@@ -91,43 +92,33 @@ class Values:
         return min(max(margin, 0), room)
 
     @cached_property
-    def _tails(self) -> list["_Tail"]:
-        open_ends = [self.x] * isinf(self.ceiling) + [-self.x] * isinf(self.floor)
-        return [tail for x in open_ends if (tail := _tail(x))]
+    def _tails(self) -> list[Tail]:
+        """One for each end that the range lacks."""
+        tails = []
+        if isinf(self.ceiling):
+            tails.append(Tail(self.x, self.reach))
+        if isinf(self.floor):
+            tails.append(Tail(-self.x, self.reach))
+        return tails
 
     @property
     def heavy(self) -> bool:
         """Whether a tail that has no end suggests that the mean may not exist."""
-        return any(tail.shape > max(_HEAVY, 3.5 / sqrt(tail.size)) for tail in self._tails)
+        return any(tail.heavy for tail in self._tails)
 
     @property
     def doubtful(self) -> bool:
-        """Whether it takes more replicates to rule that out."""
-        return any(t.shape + 2 * (1 + t.shape) / sqrt(t.size) > _NO_MEAN for t in self._tails)
+        """Whether the shape of such a tail may be close to one with no mean."""
+        return any(tail.doubtful for tail in self._tails)
 
+    @property
+    def cleared(self) -> bool:
+        """Whether the mean is known to exist, from the range or from the replicates."""
+        return not self._tails or all(tail.cleared for tail in self.parts or self._tails)
 
-class _Tail(NamedTuple):
-    shape: float  # Of a generalised Pareto law: 0 for an exponential, and from 1 it has no mean.
-    size: int
-
-
-def _tail(x: Array) -> _Tail | None:
-    """The fit to the largest values, unless they are few, tied, or a cluster of equal outliers."""
-    size = min(len(x) // 5, int(3 * sqrt(len(x))))
-    if size < 5:
-        return None
-    top = np.sort(np.partition(x, -size - 1)[-size - 1 :])
-    excesses = top[1:] - top[0]
-    if excesses[size // 4] <= 0 or excesses[-1] < excesses.sum() / 20:
-        return None
-    return _Tail(_pareto_shape(excesses), size)
-
-
-def _pareto_shape(tail: Array) -> float:
-    """Zhang and Stephens's (2009) estimate, from sorted excesses over a threshold."""
-    steps = np.arange(0.5, 30 + int(sqrt(len(tail))))
-    rates = 1 / tail[-1] + (1 - np.sqrt(len(steps) / steps)) / (3 * tail[len(tail) // 4])
-    shapes = np.log1p(-rates[:, None] * tail).mean(1)
-    likelihood = len(tail) * (np.log(-rates / shapes) - shapes)
-    weights = np.exp(likelihood - likelihood.max())
-    return float(np.log1p(-(weights * rates).sum() / weights.sum() * tail).mean())
+    @property
+    def hopeless(self) -> bool:
+        """Whether a tail looks heavy after so many replicates that a search should give up."""
+        if not self._tails or len(self) < _TAIL_PROOF:
+            return False
+        return any(tail.heavy for tail in (*self._tails, *self.parts))

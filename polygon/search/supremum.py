@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..tasks.space import Space, grid
 from .bounds import Values
-from .refine import Refiner, key
+from .refine import Refiner, key, point_of
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Any, Any, T]
@@ -27,7 +27,6 @@ _ABOVE, _SLACK, _FINE = 1.4, 0.25, 0.6
 # Standard errors, as shares of the score, at which a hidden peak shows: on the grid, and between.
 _SCOUTING, _GLANCE = 1 / 12, 1 / 8
 _OWN_EVIDENCE = 256  # Replicates that show a collapse of 1 in 50 with probability 0.994.
-_TAIL_PROOF = 2048
 _MORE_POINTS = 100  # For each numeric parameter.
 _GROWTH = (1.15, 1.3, 1.6)
 
@@ -73,6 +72,20 @@ def highest(seen: Mapping[str, Values]) -> str:
     return max(seen, key=lambda k: seen[k].mean)
 
 
+def open_tail(seen: Mapping[str, Values]) -> dict[str, Any] | None:
+    """Where the mean may not exist, and why: a tail that looks heavy, or too few replicates."""
+    points = [k for k, values in seen.items() if values.hopeless or not values.cleared]
+    if not points:
+        return None
+    at = max(points, key=lambda k: (seen[k].hopeless, seen[k].mean))
+    return {"heavy": seen[at].hopeless, "params": point_of(at), "replicates": len(seen[at])}
+
+
+def to_clear(seen: Mapping[str, Values]) -> dict[str, int]:
+    """More replicates for each point whose tail is not cleared. Doubling keeps the looks few."""
+    return {k: 2 * len(values) for k, values in seen.items() if not values.cleared}
+
+
 def _as_seen(seen: dict[str, Values], refiner: Refiner, alpha: float, precise: bool) -> Supremum:
     """With no fresh replicates, the lower bound must hold at all points at once.
 
@@ -81,7 +94,7 @@ def _as_seen(seen: dict[str, Values], refiner: Refiner, alpha: float, precise: b
     worst = highest(seen)
     lower = max(values.lower(alpha / len(seen)) for values in seen.values())
     upper = max(values.upper(alpha) for values in seen.values())
-    if any(values.heavy for values in seen.values()):
+    if open_tail(seen):
         lower, upper, precise = -inf if isinf(seen[worst].floor) else lower, inf, False
     resolution = refiner.resolution(seen, worst)
     return Supremum(seen[worst].mean, lower, upper, worst, precise, resolution, seen)
@@ -107,12 +120,12 @@ class _Race:
             if not (affordable := self._trim(wanted)):
                 return self._result(precise=False)
             self.seen |= yield from self.source(affordable)
-            if any(len(v) >= _TAIL_PROOF and v.heavy for v in self.seen.values()):
+            if any(values.hopeless for values in self.seen.values()):
                 return self._result(precise=False)
             if unscouted:
                 yield from self._scout()
                 unscouted = False
-            wanted = self._plan(room=most - len(self.seen))
+            wanted = self._plan(room=most - len(self.seen)) or to_clear(self.seen)
         return self._result(precise=True)
 
     def _scout(self) -> Steps[None]:

@@ -14,6 +14,7 @@ from ..errors import InputError, unknown
 from ..methods.method import METHODS
 from ..search.bounds import Values
 from ..search.supremum import Steps
+from ..search.tails import Tail
 from ..shelf import Pick, Shelf, parse
 from ..tasks.arrays import Array
 from ..tasks.unit import Unit
@@ -97,4 +98,8 @@ class Excess:
             np.where(np.abs(gap) < _ROUNDING * self.scale, 0.0, gap)
             for gap in (own["risk"] - level, least - high, most - low)
         )
-        return Values(excess, float(floor), float(ceiling), self.scale)
+        risks = [own["risk"]]
+        if other and not self.base.constant:
+            risks.append(level)
+        tails = tuple(Tail(risk - least, self.scale) for risk in risks)
+        return Values(excess, float(floor), float(ceiling), self.scale, tails)

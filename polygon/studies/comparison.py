@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..output.studies import Comparison
 from ..results_store.store import Row
 from ..search.bounds import Values
-from ..search.supremum import Goal, Steps, highest, supremum
+from ..search.supremum import Goal, Steps, highest, open_tail, supremum, to_clear
 from ..shelf import Specs
 from ..tasks.space import Space
 from .base_levels import Base, Excess, base_level
@@ -70,19 +70,23 @@ def _difference(sources: list[Excess], space: Space, goal: Goal) -> Steps[Row]:
         above = _most(a, b, {k: values.upper(_ALPHA) for k, values in gap.items()})
         below = _most(b, a, {k: -values.lower(_ALPHA) for k, values in gap.items()})
         lower, upper = -max(below.values()), max(above.values())
-        if any(values.heavy for values in (*a.values(), *b.values())):
+        tail = open_tail(a) or open_tail(b)
+        if tail:
             lower, upper = -inf, inf
         step = goal.precision * goal.scale(estimate)
         precise = upper - lower <= 2 * step or bool(goal.replicates and upper < inf)
         loose = {k for k in counts if above[k] > estimate + step or below[k] > step - estimate}
         more = {k: ceil(1.4 * counts[k]) for k in (*leaders, *loose)}
-        if precise or goal.replicates or sum((counts | more).values()) > goal.budget:
+        more |= to_clear(a) | to_clear(b)
+        hopeless = any(values.hopeless for values in (*a.values(), *b.values()))
+        if precise or hopeless or goal.replicates or sum((counts | more).values()) > goal.budget:
             return {
                 "status": "ok" if precise else "imprecise",
                 "score": estimate,
                 "lower": lower,
                 "upper": upper,
                 "replicates": sum(counts.values()),
+                "details": tail and {"tail": tail},
             }
         counts |= more
 

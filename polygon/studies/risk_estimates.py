@@ -19,7 +19,8 @@ from ..output.studies import Estimators
 from ..results_store.store import Row
 from ..search.bounds import Values
 from ..search.refine import key, point_of
-from ..search.supremum import Goal, Steps, supremum
+from ..search.supremum import Goal, Steps, open_tail, supremum
+from ..search.tails import Tail
 from ..shelf import Pick, Specs, as_list
 from ..tasks.arrays import Array
 from ..tasks.space import grid
@@ -113,7 +114,8 @@ class _Errors:
             return Values(miss, 0.0, 1.0)
         # An estimate not yet seen may be off by a quarter of the scale.
         reach = (self.scale / 4) ** 2
-        return Values(miss, 0.0, max(reach, miss.max()) if self.bounded else inf, reach)
+        ceiling = max(reach, miss.max()) if self.bounded else inf
+        return Values(miss, 0.0, ceiling, reach, (Tail(miss, self.scale**2),))
 
     def describe(self, point: str, first: int = 0) -> Row:
         known = {
@@ -153,6 +155,8 @@ def _study(errors: _Errors, run: Run, unit: Unit, method: Pick[Method], goal: Go
     found = yield from supremum(errors, unit.space, goal)
     profile = [{"params": point_of(point), **errors.describe(point)} for point in found.seen]
     worst, row = errors.describe(found.worst, found.fresh), outcome(found) | {"profile": profile}
+    if not found.precise and (tail := open_tail(found.seen)):
+        worst["tail"] = tail
     if worst["informative"] < 0.5:
         blank = dict.fromkeys(("score", "lower", "upper", "worst"))
         return row | blank | {"details": details | worst}

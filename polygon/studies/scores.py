@@ -10,7 +10,7 @@ from ..output.results import Leaderboard
 from ..results_store.queries import ranked, resolve, unified
 from ..results_store.store import Row
 from ..search.refine import point_of
-from ..search.supremum import ALPHA, Goal, Steps, Supremum, supremum
+from ..search.supremum import ALPHA, Goal, Steps, Supremum, open_tail, supremum
 from ..shelf import Pick, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit
@@ -55,6 +55,7 @@ def score_jobs(
 
 def outcome(found: Supremum) -> Row:
     """The columns of `scores/` that any search fills."""
+    tail = None if found.precise else open_tail(found.seen)
     return {
         "status": "ok" if found.precise else "imprecise",
         "score": found.score,
@@ -63,6 +64,7 @@ def outcome(found: Supremum) -> Row:
         "worst": point_of(found.worst),
         "resolution": found.resolution,
         "replicates": found.replicates,
+        "details": tail and {"tail": tail},
     }
 
 
