@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from .errors import InputError, unknown
 from .output.failures import describe_failures
-from .output.labels import told_apart
+from .output.labels import versions_apart
 from .output.results import Leaderboard, Profile, Results
 from .output.studies import Curves, Overall, Status
 from .results_store import DEFAULT_STORE, queries
@@ -16,7 +16,7 @@ from .results_store.queries import grouped, profile_rows, ranked, resolve, unifi
 from .results_store.store import Row, Store
 from .shelf import Specs, as_list, parse
 from .studies.learning_curves import learning_curves
-from .studies.verdicts import DEFAULT_TOLERANCE, verdicts
+from .studies.verdicts import DEFAULT_TOLERANCE, verdicts, without_stand_ins
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -62,13 +62,17 @@ def overall(
 ) -> Overall:
     """Each method's gaps to the best on every unit of its kind, and a verdict.
 
-    A method is universal if it is within `tolerance` of each unit's scale from the best on it.
+    A method is universal if it is within `tolerance` of each unit's scale from the best on it,
+    and has a serious rival on each (docs/leaderboard.md).
     """
     board = leaderboard(store, **filters)
-    scores = told_apart(board.records, "method", "unit")
+    scores = versions_apart(board.records)
     shown = {row["method"] for row in matching(scores, "method", methods)}
     rows = verdicts(scores, tolerance)
-    return Overall([row for row in rows if row["method"] in shown], board.notes)
+    notes = list(board.notes)
+    if len(without_stand_ins(scores)) < len(scores):
+        notes.append("Stand-ins for tables are left out. Name one alone with --unit to judge it.")
+    return Overall([row for row in rows if row["method"] in shown], notes)
 
 
 def curves(store: Location = DEFAULT_STORE, **filters: Any) -> Curves:

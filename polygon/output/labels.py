@@ -28,6 +28,19 @@ def told_apart(rows: Sequence[Row], *columns: str) -> list[Row]:
     return named
 
 
+def versions_apart(rows: Sequence[Row]) -> list[Row]:
+    """`told_apart` for methods and units, and for the base levels of each unit."""
+    named = told_apart(rows, "method", "unit")
+    groups = grouped(named, "unit_name", "base_level")
+    several = {key for key, own in groups.items() if len(grouped(own, "base_version")) > 1}
+    return [
+        row | {"base_level": f"{row['base_level']} ({row['base_version']})"}
+        if (row["unit_name"], row["base_level"]) in several
+        else row
+        for row in named
+    ]
+
+
 def places(board: Sequence[Row]) -> list[str]:
     """Each row's rank, with = after a shared one."""
     counts = Counter(row["rank"] for row in board if row["rank"])

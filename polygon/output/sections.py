@@ -12,10 +12,11 @@ from . import figures
 from .failures import describe_failures
 from .figures.canvas import limits
 from .figures.intervals import reach
-from .labels import places, told_apart
+from .labels import places, told_apart, versions_apart
 from .numbers import cell, estimates
 from .results import Results
 from .studies import Comparison, Estimators, crossing_sheets, gap_estimates
+from .tails import describe_tails
 
 
 def sections(rows: list[Row], runs: list[Row], tolerance: float) -> dict[str, Any]:
@@ -54,6 +55,7 @@ def sections(rows: list[Row], runs: list[Row], tolerance: float) -> dict[str, An
             [*map(estimators.view, estimators.records)]
         ),
         "failures": describe_failures(Results(_shown(current)).failures),
+        "tails": describe_tails(_shown(current)),
         "runs": sorted((run for run in runs if run["run"] in used), key=lambda run: run["time"]),
         "versions": {
             what: sorted({(row[f"{what}_name"], row[f"{what}_version"]) for row in _shown(current)})
@@ -67,7 +69,7 @@ def _shown(rows: Sequence[Row]) -> list[Row]:
 
 
 def _overall(board: list[Row], names: set[str], tolerance: float) -> dict[str, list[Row]]:
-    judged = [row for row in verdicts(board, tolerance) if row["method"] in names]
+    judged = [row for row in verdicts(versions_apart(board), tolerance) if row["method"] in names]
     return {
         kind: [
             row | {"gap": gap, "interval": interval, "brief": _brief(row)}
@@ -82,7 +84,8 @@ def _brief(row: Row) -> str:
     best = [unit for unit, entry in row["units"].items() if entry and entry["best"]]
     verdict: str = row["verdict"]
     if len(listed := ", ".join(best)) > 24:
-        verdict = verdict.replace(listed, f"{len(best)} unit" + "s" * (len(best) > 1), 1)
+        count = len({row["units"][name]["unit_name"] for name in best})
+        verdict = verdict.replace(listed, "1 unit" if count == 1 else f"{count} units", 1)
     return verdict if len(verdict) <= 48 else shorten(verdict, 48, placeholder=" …")
 
 

@@ -12,6 +12,11 @@ from .sheet import Sheet
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_UNEVEN = (
+    "Not every method has been run everywhere. Each two are ordered by their worst gaps where both "
+    "have, and a unit counts through those of its rows that have the most methods."
+)
+
 
 class Overall(Results):
     def sheets(self) -> list[Sheet]:
@@ -41,6 +46,10 @@ class Overall(Results):
                 judged,
             ),
         ]
+
+    def remarks(self) -> list[str]:
+        uneven = any(None in row["units"].values() for row in self.records)
+        return [*super().remarks(), _UNEVEN] if uneven else super().remarks()
 
     def figure(self) -> "Figure":
         from .figures import heat_maps

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from ..output.labels import versions_apart
 from ..results_store.queries import grouped, is_ranked, unified
 from ..results_store.store import Row
 from ..shelf import parse, spell
 
 
 def learning_curves(scores: Sequence[Row]) -> list[Row]:
-    """A row for each method on each unit that it has been scored on at two sizes or more."""
+    """A row for each method on each unit that it has been scored on at two sizes or more.
+
+    A curve never joins versions: of the method, the unit or the base level.
+    """
     curves = []
-    sized = unified(_without_n(row) for row in scores if is_ranked(row))
+    sized = versions_apart(unified(_without_n(row) for row in scores if is_ranked(row)))
     for (unit, _, level), rows in grouped(sized, "unit", "unit_version", "base_level").items():
         methods = {
             method: {row["n"]: row for row in sorted(own, key=lambda row: row["n"])}

@@ -10,8 +10,8 @@ from matplotlib.colors import to_hex, to_rgb
 
 from ...results_store.queries import grouped
 from ...results_store.store import Row
-from ...studies.verdicts import verdicts
-from ..labels import gap_text, told_apart
+from ...studies.verdicts import shared_scores, verdicts, without_stand_ins
+from ..labels import gap_text, versions_apart
 from ..numbers import duration
 from .canvas import GREY, Canvas, Drawing, Look, Panel, inches, shorten, styles
 
@@ -58,19 +58,31 @@ def heat_maps(canvas: Canvas, rows: Sequence[Row]) -> None:
 
 @Drawing
 def costs(canvas: Canvas, scores: Sequence[Row]) -> None:
-    """Each method's worst gap against its mean time. Rows that are not `shown` are only rivals."""
-    scores = told_apart(scores, "method", "unit")
-    timed = (row for row in scores if row["seconds_per_fit"] and row.get("shown", True))
-    times = grouped(timed, "kind", "method")
-    for kind, methods in grouped(verdicts(scores), "kind").items():
+    """Each method's worst gap against its mean time, on the boards that all of them share.
+
+    Rows that are not `shown` are only rivals.
+    """
+    for kind, of_kind in grouped(without_stand_ins(versions_apart(scores)), "kind").items():
+        shared = shared_scores(of_kind)
+        timed = (row for row in shared if row["seconds_per_fit"] and row.get("shown", True))
+        times = grouped(timed, "method")
         points = [
-            row | {"time": geometric_mean(score["seconds_per_fit"] for score in own)}
-            for row in methods
-            if row["worst_gap"] is not None and (own := times.get((kind, row["method"])))
+            row | {"time": _mean_time(times[row["method"]])}
+            for row in verdicts(shared)
+            if row["worst_gap"] is not None and row["method"] in times
         ]
         if len(points) > 1:
+            title = kind
+            if len(shared) < len(of_kind):
+                title += ", where all of these have been run"
             x = "time to fit and test once (geometric mean)"
-            _costs(canvas.panel(kind, x, "worst gap to the best method", "both"), points)
+            _costs(canvas.panel(title, x, "worst gap to the best method", "both"), points)
+
+
+def _mean_time(scores: Sequence[Row]) -> float:
+    """A unit counts once, however many boards it has."""
+    units = grouped(scores, "unit_name").values()
+    return geometric_mean(geometric_mean(row["seconds_per_fit"] for row in own) for own in units)
 
 
 def _costs(panel: Panel, points: list[Row]) -> None:

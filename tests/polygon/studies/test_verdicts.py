@@ -1,9 +1,11 @@
 from math import inf
 
+import numpy as np
 import pytest
 
+import polygon
 from polygon.studies.learning_curves import learning_curves
-from polygon.studies.verdicts import verdicts
+from polygon.studies.verdicts import shared_scores, verdicts
 
 
 def score(unit, method, value, half=0.005, scale=1.0, n=100, status="ok"):
@@ -13,7 +15,7 @@ def score(unit, method, value, half=0.005, scale=1.0, n=100, status="ok"):
         "time": 0,
         "unit_name": unit.partition(":")[0],
         "unit_settings": {"n": n},
-        "method_name": method,
+        "method_name": method.partition(":")[0],
         "method_version": "",
         "method_settings": {},
         "unit": unit,
@@ -89,6 +91,88 @@ def test_a_method_with_no_rival_earns_nothing():
 def test_a_gap_is_in_the_units_scale():
     rows = [score("a", "x", 10, scale=50), score("a", "y", 20, scale=50)]
     assert verdicts(rows)[1]["worst_gap"] == pytest.approx(0.2)
+
+
+def board(unit, **values):
+    return [score(unit, method, value) for method, value in values.items()]
+
+
+SHARED = board("a", tree=0.1, fisher=0.3, quadratic=0.25) + board(
+    "b", tree=0.2, fisher=0.1, quadratic=0.15
+)
+
+
+@pytest.mark.parametrize("unit", ["a", "c"])
+@pytest.mark.parametrize(
+    "variants", [["n=40", "n=80", "n=160", "n=320"], ["loss=log", "loss=brier"], ["g=0.5"]]
+)
+def test_variants_of_a_unit_count_once_and_the_order_is_that_on_what_is_shared(unit, variants):
+    extra = [row for v in variants for row in board(f"{unit}:{v}", fisher=0.1, quadratic=0.11)]
+    rows = verdicts(SHARED + extra)
+    assert [row["method"] for row in rows] == ["tree", "quadratic", "fisher"]
+    assert rows[0]["missing"] == ([] if unit == "a" else ["c"])
+    assert shared_scores(SHARED + extra) == SHARED
+
+
+def test_a_further_base_level_is_no_further_unit():
+    extra = [row | {"base_level": "linear"} for row in board("a", fisher=0.1, quadratic=0.05)]
+    assert [row["missing"] for row in verdicts(SHARED + extra)] == [[], [], []]
+
+
+def test_an_easy_pin_does_not_stand_for_its_unit():
+    rows = SHARED + board("a:g=0.5", new=0, tree=0) + board("b", new=0.1)
+    (new,) = [row for row in verdicts(rows) if row["method"] == "new"]
+    assert new["missing"] == ["a"] and "universal" not in new["verdict"]
+
+
+def test_with_every_score_in_hand_the_order_is_that_of_the_worst_gaps():
+    for seed in range(20):
+        table = np.random.default_rng(seed).uniform(size=(6, 2))
+        rows = judged({str(m): values for m, values in enumerate(table)})
+        assert [*map(int, rows)] == [*(table - table.min(0)).max(1).argsort()]
+
+
+def test_a_failure_is_the_worst_of_gaps():
+    rows = [*SHARED, score("a", "frail", 0.05), score("b", "frail", None, status="failed")]
+    assert verdicts(rows)[-1]["method"] == "frail"
+
+
+@pytest.mark.parametrize(
+    "rivals",
+    [
+        {"x:depth=3": [0.1, 0.1]},
+        {"majority": [0.5, 0.5]},
+        {"majority": [0.1, 0.1]},
+        {"dummy": [0.5, 0.5]},
+        {"y": [0.1, 0.1], "majority": [0.1, 0.1]},  # Nothing is learnt on these units.
+        {"y": [0.1]},
+    ],
+)
+def test_no_method_is_universal_for_want_of_rivals(rivals):
+    assert "universal" not in judged({"x": [0.1, 0.1], **rivals})["x"]["verdict"]
+
+
+def test_a_stand_in_changes_no_verdict():
+    polygon.run(["model-b:g=0.1", "twonorm:signal=1"], ["tree", "fisher"], replicates=100)
+    before = polygon.overall().rows
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    polygon.assess(X, X[:, 0] > 0, ["fisher", "majority"], stand_in=True, replicates=4)
+    after = polygon.overall()
+    assert after.rows == before and "Stand-ins" in str(after)
+    (name,) = {row["unit"] for row in polygon.leaderboard(methods="majority")}
+    assert {row["method"] for row in polygon.overall(units=name)} == {"fisher", "majority"}
+
+
+@pytest.mark.parametrize("version", ["method_version", "unit_version", "base_version"])
+def test_a_curve_never_joins_versions(version):
+    rows = [
+        score(f"u:n={n}", "x", 0.1, n=n) | {version: name}
+        for name, sizes in (("old", (10, 20)), ("new", (20, 40)))
+        for n in sizes
+    ]
+    curves = learning_curves(rows)
+    assert sorted(curve["n"] for curve in curves) == [[10, 20], [20, 40]]
+    assert len({(curve["unit"], curve["method"], curve["base_level"]) for curve in curves}) == 2
 
 
 def crossings(x, y):
