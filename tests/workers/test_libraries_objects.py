@@ -315,4 +315,22 @@ def test_objects_have_one_version_until_edited_and_one_answer_wherever_they_run(
 
 # Users' stores hold such digests. If one changes with Python, a library or an edit to Polygon,
 # then their units would lose their scores: mend the digest, rather than this table.
-PINNED = {}
+PINNED = {
+    "named_distribution": "7d2ca01a6ffb0553",
+    "frozen_distribution": "8e71dbf4386f8a84",
+    "multivariate_distribution": "592039a1c44556bc",
+    "search": "442ebc6b834ce897",
+    "nested_setting": "c42cb83ed8624d83",
+    "own_estimator": "7c9be17d95e3876a",
+    "ufunc": "7507db7aa15be719",
+    "global_generators": "5cbf314e1c2569b8",
+    "numba_signature": "6856c29fcfd78e5b",
+    "single_dispatch": "3df43468796afb61",
+    "set_of_enums": "acfd05f8c14ee8fb",
+    "named_tuple": "7cff64509328b42e",
+    "data_class": "745cd4ee5b101ead",
+    "standard_library": "af0c42e8e555781c",
+    "lambdas_on_a_line": "41daf892b4cb6a71",
+    "beside_the_code": "02fb9466042eff19",
+    "pandas": "1d710547edde6ecc",
+}
