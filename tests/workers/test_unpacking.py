@@ -120,13 +120,14 @@ def test_the_users_process_is_left_as_it_was(load):
     import late
 
     def state():
-        lists = sys.path, sys.meta_path, sys.modules.items(), vars(module.Counter).items()
-        generators = (
-            random.getstate(),
-            np.random.get_state()[1].tolist(),
-            str(late.rng.bit_generator.state),
-        )
-        return [set(items) for items in lists], generators, sklearn.get_config(), parcel().code
+        return {
+            "imports": (list(sys.path), list(sys.meta_path), dict(sys.modules)),
+            "class": dict(vars(module.Counter)),
+            "global generators": (random.getstate(), np.random.get_state()[1].tolist()),
+            "own generator": late.rng.bit_generator.state,
+            "configuration": sklearn.get_config(),
+            "version": parcel().code,
+        }
 
     def parcel():
         return pack((module.Counter(), StandardScaler()))
