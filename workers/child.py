@@ -13,6 +13,7 @@ import signal
 import socket
 import struct
 import sys
+import time
 import traceback
 import warnings
 from contextlib import suppress
@@ -28,6 +29,7 @@ from .shipping import unpack
 
 NUMBER = struct.Struct("q")
 FORK = 0  # Any other request is the pid of a child to end.
+_GRACE_SECONDS = 0.5
 
 
 def parent(control: socket.socket, early: list[str]) -> NoReturn:
@@ -44,7 +46,7 @@ def parent(control: socket.socket, early: list[str]) -> NoReturn:
             (pid,), descriptors = NUMBER.unpack(request[0]), request[1]
             if pid != FORK:
                 children.remove(pid)
-                control.sendall(NUMBER.pack(_end(pid)))
+                control.sendall(NUMBER.pack(*_end([pid])))
             elif pid := os.fork():
                 os.setpgid(pid, pid)  # So that whatever the child starts ends with it.
                 children.add(pid)
@@ -56,8 +58,7 @@ def parent(control: socket.socket, early: list[str]) -> NoReturn:
                 control.close()
                 _serve(*descriptors)
     finally:
-        for pid in children:
-            _end(pid)
+        _end(list(children))
         os._exit(0)
 
 
@@ -71,11 +72,31 @@ def _preload(modules: list[str]) -> None:
     gc.enable()
 
 
-def _end(pid: int) -> int:
-    with suppress(OSError):
-        os.killpg(pid, signal.SIGKILL)
-    os.kill(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+def _end(children: list[int]) -> list[int]:
+    """Kill these children and all that they started, and return their exit codes.
+
+    The trackers of a user's process pools outlast SIGTERM. They get a moment in which to remove
+    the pools' semaphores and folders, which would otherwise stay until the machine restarts.
+    """
+    for pid in children:
+        os.kill(pid, signal.SIGKILL)
+        _signal_group(pid, signal.SIGTERM)
+    codes = [os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) for pid in children]
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for pid in children:
+        while _signal_group(pid, 0) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        _signal_group(pid, signal.SIGKILL)
+    return codes
+
+
+def _signal_group(group: int, number: int) -> bool:
+    """Send a signal, and say whether anyone was left to get it."""
+    try:
+        os.killpg(group, number)
+    except OSError:
+        return False
+    return True
 
 
 def _serve(channel: int, page: int) -> None:

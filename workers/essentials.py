@@ -85,6 +85,8 @@ def _array(value: Any) -> tuple[Any, ...] | None:
     if isinstance(value, np.dtype):
         return "dtype", str(value)
     if type(value) in (np.ndarray, np.memmap) or isinstance(value, np.generic):
+        if value.dtype.names:  # The padding between fields holds whatever was in memory.
+            return "records", [(name, value[name]) for name in value.dtype.names]
         items = value.tolist() if value.dtype.hasobject else value.tobytes()
         return "array", value.dtype, value.shape, items
     if is_a(value, "torch", "Tensor"):
@@ -95,6 +97,9 @@ def _array(value: Any) -> tuple[Any, ...] | None:
         entries = value.tocoo(copy=True)
         entries.sum_duplicates()
         return type(value), value.shape, np.array(entries.coords, np.int64), entries.data
+    if is_a(value, "sklearn.neighbors", "KDTree") or is_a(value, "sklearn.neighbors", "BallTree"):
+        # Its whole numbers follow from its arrays, or count the queries that it has answered.
+        return type(value), [part for part in value.__getstate__() if not isinstance(part, int)]
     return None
 
 
@@ -168,9 +173,8 @@ def attributes(value: Any, state: Mapping[Any, Any]) -> dict[Any, Any]:
 
 def default_attributes(value: Any) -> dict[str, Any]:
     """The attributes that a library's estimator or data class has unless the user sets them."""
-    kind: Any = next(
-        base for base in type(value).__mro__ if not libraries.is_local(base.__module__)
-    )
+    installed = [base for base in type(value).__mro__ if not libraries.is_local(base.__module__)]
+    kind: Any = next((base for base in installed if hasattr(base, "get_params")), installed[0])
     if dataclasses.is_dataclass(kind):
         return {field.name: _default(field) for field in dataclasses.fields(kind)}
     if not (hasattr(kind, "get_params") or kind.__module__.startswith("sklearn.")):

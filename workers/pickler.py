@@ -50,22 +50,28 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 self.definitions[id(value)] = value
         elif place := self._names.find(value):
             return reducers.fetch, place
+        elif type(value) is object and (place := _home_of_sentinel(value)):
+            return reducers.fetch, place
         elif is_generator(value):
             self.generators.setdefault(id(_state_holder(value)), value)
         if isinstance(value, type):
             return _shared(super().reducer_override(value))
-        return reducers.beyond_cloudpickle(value) or self._reduce_plainly(value)
+        if reduced := reducers.beyond_cloudpickle(value):
+            return reduced
+        if isinstance(value, FunctionType):
+            return _with_own_globals(value, self._reduce_function(value))
+        return NotImplemented
 
-    def _reduce_plainly(self, value: Any) -> Any:
+    def _reduce_function(self, function: Any) -> Any:
         try:
-            return super().reducer_override(value)
+            return super().reducer_override(function)
         except NameError:  # Since Python 3.14, an annotation may name what does not exist.
-            annotate = value.__annotate__
-            value.__annotate__ = None
+            annotate = function.__annotate__
+            function.__annotate__ = None
             try:
-                return super().reducer_override(value)
+                return super().reducer_override(function)
             finally:
-                value.__annotate__ = annotate
+                function.__annotate__ = annotate
 
     def _meet(self, name: str | None) -> bool:
         """Say whether a module is local, and if so have cloudpickle send all of it by value."""
@@ -79,10 +85,37 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return self._local[name]
 
 
+def _home_of_sentinel(sentinel: object) -> tuple[str, str] | None:
+    """The library that holds this bare `object()`, and would not recognise a copy of it."""
+    for module in sorted(sys.modules):
+        for name, member in list(getattr(sys.modules[module], "__dict__", {}).items()):
+            if member is sentinel and libraries.is_library(module):
+                return module, name
+    return None
+
+
 def _state_holder(generator: Any) -> Any:
     if isinstance(generator, np.random.Generator | np.random.RandomState):
         return generator._bit_generator  # type: ignore[union-attr]
     return generator
+
+
+def _with_own_globals(function: FunctionType, reduced: Any) -> Any:
+    """Change cloudpickle's recipe for a library's closure, so that its globals are not copied.
+
+    A decorator such as `np.errstate` needs the state of the library where it runs.
+    """
+    module = sys.modules.get(function.__globals__.get("__name__", ""))
+    if reduced is NotImplemented or module is None or vars(module) is not function.__globals__:
+        return reduced
+    if not libraries.is_library(module.__name__):
+        return reduced
+    _, (code, *_, cells), (attributes, slots), *rest = reduced
+    return _make_closure, (code, module, cells), (attributes, slots | {"__globals__": {}}), *rest
+
+
+def _make_closure(code: CodeType, module: ModuleType, cells: Any) -> FunctionType:
+    return FunctionType(code, vars(module), closure=cells)
 
 
 def _shared(reduced: Any) -> Any:

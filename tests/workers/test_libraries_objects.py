@@ -78,6 +78,20 @@ CASES = {
         model = Mine(alpha=«1.0|2.0»)
         def f(): return model.alpha
     """,
+    "fitted": """
+        from sklearn.ensemble import HistGradientBoostingRegressor as Boosting
+        from sklearn.neighbors import KNeighborsRegressor
+        from sklearn.tree import DecisionTreeRegressor
+        X, y = [[0], [1], [2], [3]], [«0|5», 1, 2, 3]
+        models = Boosting(random_state=0), DecisionTreeRegressor(), KNeighborsRegressor(1)
+        models = [model.fit(X, y) for model in models]
+        def f(): return [model.predict(X) for model in models]
+    """,
+    "decorator_of_a_library": """
+        import numpy as np
+        @np.errstate(divide="«ignore|raise»")
+        def f(): return np.geterr()
+    """,
     "boosters": """
         from lightgbm import LGBMRegressor
         from xgboost import XGBRegressor

@@ -58,7 +58,7 @@ def test_a_generator_of_the_file_and_joblib_give_one_score_for_one_seed():
     write(
         "bagged.py",
         """
-        import numpy as np, polygon
+        import os, numpy as np, polygon
         from joblib import Parallel, delayed
         from sibling import middle
 
@@ -67,9 +67,13 @@ def test_a_generator_of_the_file_and_joblib_give_one_score_for_one_seed():
         @polygon.register("bagged", kind="regression")
         def bagged(X, y):
             levels = Parallel(2)(delayed(middle)(rng.choice(y, 5)) for _ in range(3))
+            open(f"{os.getpid()}.pid", "w").close()
             return lambda new: np.full(len(new), np.mean(levels))
         """,
     )
     for store in ("one", "two"):
         run("bagged.py", "linear-dense:noise=0.5", "bagged", store=store)
     assert bits("one") == bits("two")
+    children = [file.stem for file in Path().glob("*.pid")]
+    assert children
+    assert not [left for pid in children for left in Path("/dev/shm").glob(f"*[-_]{pid}[-_]*")]
