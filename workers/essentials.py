@@ -11,7 +11,7 @@ import sys
 import typing
 from collections.abc import Mapping
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 from types import (
     BuiltinMethodType,
@@ -60,6 +60,8 @@ def _standard(value: Any) -> tuple[Any, ...] | None:
         return ("logger",)
     if isinstance(value, property):
         return type(value), value.fget, value.fset, value.fdel
+    if isinstance(value, partial):  # Its pickle tells whether anyone has looked at its attributes.
+        return type(value), value.func, value.args, value.keywords, attributes(value, vars(value))
     if isinstance(value, MemberDescriptorType):
         return "slot", value.__name__
     if isinstance(value, GenericAlias | UnionType) or type(value).__module__ == typing.__name__:

@@ -48,9 +48,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         elif isinstance(value, type | FunctionType | reducers.CACHED_FUNCTION):
             if self._meet(value.__module__) and reducers.is_importable(value):
                 self.definitions[id(value)] = value
-        elif place := self._names.find(value):
-            return reducers.fetch, place
-        elif type(value) is object and (place := _home_of_sentinel(value)):
+        elif place := self._names.find(value) or _home_of_sentinel(value):
             return reducers.fetch, place
         elif is_generator(value):
             self.generators.setdefault(id(_state_holder(value)), value)
@@ -85,11 +83,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return self._local[name]
 
 
-def _home_of_sentinel(sentinel: object) -> tuple[str, str] | None:
-    """The library that holds this bare `object()`, and would not recognise a copy of it."""
-    for module in sorted(sys.modules):
-        for name, member in list(getattr(sys.modules[module], "__dict__", {}).items()):
-            if member is sentinel and libraries.is_library(module):
+def _home_of_sentinel(value: Any) -> tuple[str, str] | None:
+    """Where a library keeps this object, if it has no state: a copy would not be recognised."""
+    if type(value) is object:
+        modules = sorted(sys.modules)
+    elif type(value).__bases__ == (object,) and getattr(value, "__dict__", None) == {}:
+        modules = [type(value).__module__]
+    else:
+        return None
+    for module in modules:
+        for name, member in list(getattr(sys.modules.get(module), "__dict__", {}).items()):
+            if member is value and libraries.is_library(module):
                 return module, name
     return None
 
