@@ -119,8 +119,9 @@ def _table(value: Any) -> tuple[Any, ...] | None:
         if value.dtype.kind in "biufc":
             return "numbers", str(value.dtype), value.to_numpy()
         # How text and times are stored depends on the version of pandas.
-        items = value.astype(str) if value.dtype.kind in "mM" else value
-        return "items", items.to_numpy(dtype=object, na_value=None).tolist()
+        if value.dtype.kind in "mM":
+            return "times", [str(time) for time in value]
+        return "items", value.to_numpy(dtype=object, na_value=None).tolist()
     if is_a(value, "polars", "DataFrame"):
         return type(value), value.get_columns()
     if is_a(value, "polars", "Series"):

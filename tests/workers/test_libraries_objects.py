@@ -346,5 +346,5 @@ PINNED = {
     "standard_library": "17845fb131b1d464",
     "lambdas_on_a_line": "41daf892b4cb6a71",
     "beside_the_code": "02fb9466042eff19",
-    "pandas": "1d710547edde6ecc",
+    "pandas": "dcb8fc90fa28c957",
 }
