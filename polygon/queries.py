@@ -11,8 +11,16 @@ from .output.failures import describe_failures
 from .output.labels import versions_apart
 from .output.results import Leaderboard, Profile, Results
 from .output.studies import Curves, Overall, Status
-from .results_store import DEFAULT_STORE, queries
-from .results_store.queries import grouped, profile_rows, ranked, resolve, unified
+from .results_store import DEFAULT_STORE, history
+from .results_store.queries import (
+    ENTRY,
+    grouped,
+    profile_rows,
+    ranked,
+    read_runs,
+    read_scores,
+    resolve,
+)
 from .results_store.store import Row, Store
 from .shelf import Specs, as_list, parse
 from .studies.learning_curves import learning_curves
@@ -35,7 +43,7 @@ def leaderboard(
     `run` shows what one run found. `version` is "all", or the start of a method's or unit's
     version. Ranks are among all methods, whichever of them are shown.
     """
-    rows = unified(Store(store).rows("scores", without=("profile",)))
+    rows = read_scores(Store(store), profiles=False)
     kept, notes = select(rows, "score", units=units, kind=kind, run=run, version=version)
     return Leaderboard(matching(ranked(resolve(kept)), "method", methods), notes)
 
@@ -44,7 +52,7 @@ def profile(
     store: Location = DEFAULT_STORE, *, unit: Specs, methods: Specs = None, **filters: Any
 ) -> Profile:
     """F, b and F - b at each distribution of a unit that has been evaluated, for each method."""
-    rows, notes = select(unified(Store(store).rows("scores")), "score", units=unit, **filters)
+    rows, notes = select(read_scores(Store(store)), "score", units=unit, **filters)
     named = [parse(spec) for spec in as_list(unit)]  # `model-b` alone, if it ran as just that.
     exact = {row["unit_name"] for row in rows if parse(row["unit"]) in named}
     rows = [row for row in rows if row["unit_name"] not in exact or parse(row["unit"]) in named]
@@ -93,7 +101,7 @@ def select(
     version: str | None = None,
 ) -> tuple[list[Row], list[str]]:
     """The rows of a study that pass the filters, and a note on the versions left out."""
-    current = queries.is_current(rows)
+    current = {id(row) for row in history.current(rows)}
     rows = matching([row for row in rows if row["study"] == study], "unit", units)
     if kind not in (None, "classification", "regression"):
         raise unknown("kind", str(kind), ["classification", "regression"])
@@ -108,12 +116,14 @@ def select(
         )
     if run or version:
         return rows, []
-    older = sorted({row["method"] for row in rows if not current(row)})
-    note = (
-        f"Not shown: results for {', '.join(older)} from another version of the method, unit or "
-        "base level than the one run last. --version all shows them."
-    )
-    return list(filter(current, rows)), [note] * bool(older)
+    shown = [row for row in rows if id(row) in current]
+    notes = []
+    if older := sorted({row["method"] for row in rows if id(row) not in current}):
+        notes.append(
+            f"Not shown: results for {', '.join(older)} from another version of the method, unit "
+            "or base level than the one run last. --version all shows them."
+        )
+    return shown, notes
 
 
 def _only(rows: list[Row], test: Callable[[Row], bool], what: str) -> list[Row]:
@@ -150,7 +160,7 @@ def _has(row: Row, what: str, changes: dict[str, Any]) -> bool:
 def status(store: Location = DEFAULT_STORE) -> Status:
     """Each run: how many of its results are finished or failed, and the replicates it stored."""
     opened = Store(store)
-    runs = opened.rows("runs", without=("versions", "sources"))
+    runs = read_runs(opened, without=("versions", "sources", "behaviour"))
     scores = grouped(opened.rows("scores", without=("profile",)), "run")
     paths, stored = opened.files("replicates"), Counter[str]()
     # Each file is read whole, so that a damaged one is named here and not in the night's run.
@@ -159,17 +169,20 @@ def status(store: Location = DEFAULT_STORE) -> Status:
     ):
         stored[Path(path).name.rpartition("-")[0]] += count
     rows = []
-    for run in sorted(runs, key=lambda run: run["time"]):
+    for run in runs:
         own = scores.get(run["run"], [])
-        ended = [row for row in own if row["status"] != "incomplete"]
+        total = sum(row["status"] == "incomplete" for row in own)
+        # A result is stored once more if its code proves not to be reproducible.
+        results = grouped((row for row in own if row["status"] != "incomplete"), *ENTRY)
+        ended = [copies[0] for copies in results.values()]
         failures = [row["failure"] for row in ended if row["failure"]]
         rows.append(
             {
                 "run": run["run"],
                 "started": f"{run['time']:%Y-%m-%d %H:%M:%S} UTC",
-                "state": "finished" if ended and 2 * len(ended) == len(own) else "unfinished",
+                "state": "finished" if ended and len(ended) == total else "unfinished",
                 "finished": len(ended),
-                "total": len(own) - len(ended),
+                "total": total,
                 "failed": len(failures),
                 "failures": failures,
                 "replicates": stored[run["run"]],

@@ -2,30 +2,32 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from math import inf
-from operator import itemgetter
 from typing import Any
 
-from .store import Row
+from .format_1 import upgrade_runs, upgrade_scores
+from .history import recency
+from .store import Row, Store
+from .store import grouped as grouped
 
 # A board is one version of one unit under one base level. Ranks hold within a board.
 BOARD = ("unit", "unit_version", "base_level", "base_version")
 ENTRY = (*BOARD, "study", "subject", "subject_version", "method", "method_version")
-_VERSIONED = {
-    "unit_version": ("unit_name",),
-    "method_version": ("method_name",),
-    "base_version": ("unit_name", "base_level"),
-    "subject_version": ("study", "subject"),
-}
-_recency = itemgetter("time", "run")
 
 
-def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
-    groups, key = defaultdict(list), itemgetter(*columns)
-    for row in rows:
-        groups[key(row)].append(row)
-    return dict(groups)
+def read_scores(store: Store, *, profiles: bool = True) -> list[Row]:
+    """Every row of `scores/`, in today's format and with equal SPECs spelt alike."""
+    rows = store.rows("scores", without=() if profiles else ("profile",))
+    upgrade_scores(rows)
+    return unified(rows)
+
+
+def read_runs(store: Store, *, without: tuple[str, ...] = ()) -> list[Row]:
+    """Every row of `runs/`, the latest last."""
+    rows = store.rows("runs", without=without)
+    upgrade_runs(rows)
+    return sorted(rows, key=recency)
 
 
 def unified(rows: Iterable[Row]) -> list[Row]:
@@ -37,33 +39,63 @@ def unified(rows: Iterable[Row]) -> list[Row]:
             settings = json.dumps(row[f"{what}_settings"], sort_keys=True)
             same[row[f"{what}_name"], row[f"{what}_version"], settings].append(row)
         for group in same.values():
-            label = max(group, key=_recency)[what]
+            label = max(group, key=recency)[what]
             for row in group:
                 row[what] = label
     return named
 
 
-def is_current(rows: Sequence[Row]) -> Callable[[Row], bool]:
-    """A test that a row's unit, method and base level are the versions run most recently."""
-    latest = [
-        (
-            version,
-            itemgetter(*name),
-            {k: max(g, key=_recency) for k, g in grouped(rows, *name).items()},
-        )
-        for version, name in _VERSIONED.items()
-    ]
-    return lambda row: all(row[version] == of[name(row)][version] for version, name, of in latest)
-
-
 def resolve(rows: Iterable[Row]) -> list[Row]:
     """One row for each version of each method on each board."""
-    return [_most_telling(group) for group in grouped(rows, *ENTRY).values()]
+    resolved = []
+    for group in grouped(rows, *ENTRY).values():
+        marked = next(filter(None, (row["irreproducible"] for row in group)), None)
+        resolved.append(_most_telling(_still_valid(group)) | {"irreproducible": marked})
+    return resolved
+
+
+def unmended(rows: Iterable[Row]) -> list[Row]:
+    """One entry's rows, the latest first, without the failures that have since passed a retry."""
+    kept = []
+    mended = False
+    for row in sorted(rows, key=recency, reverse=True):
+        if not (mended and row["failure"] and is_final(row["failure"])):
+            kept.append(row)
+        mended = mended or row["mended"]
+    return kept
+
+
+def _still_valid(rows: list[Row]) -> list[Row]:
+    """One entry's rows, the latest first, without those that a later run has overtaken.
+
+    A score from before an upgrade stays while it rests on more replicates than the latest score,
+    and agrees with it.
+    """
+    rows = unmended(rows)
+    latest = next((row for row in rows if row["score"] is not None), None)
+    if latest is None:
+        return rows
+
+    def stays(row: Row) -> bool:
+        if row["build"] == latest["build"] or row["score"] is None:
+            return True
+        agrees = row["lower"] <= latest["upper"] and latest["lower"] <= row["upper"]
+        return bool(agrees and row["replicates"] > latest["replicates"])
+
+    return [row for row in rows if stays(row)]
+
+
+def of_shown_builds(rows: Iterable[Row]) -> list[Row]:
+    """The rows that were computed with the same libraries as their entry's row in `resolve`."""
+    kept = []
+    for group in grouped(rows, *ENTRY).values():
+        (shown,) = resolve(group)
+        kept += [row for row in group if row["build"] == shown["build"]]
+    return kept
 
 
 def _most_telling(rows: list[Row]) -> Row:
     """The most precise score, unless a run that looked further found that it does not hold."""
-    rows = sorted(rows, key=_recency, reverse=True)
     for row in rows:
         if row["status"] == "failed" and is_final(row["failure"]):
             return row
@@ -116,7 +148,8 @@ def profile_rows(scores: list[Row]) -> list[Row]:
     rows = []
     for group in grouped(scores, *ENTRY).values():
         (shown,) = resolve(group)
-        points = [point for row in group for point in row["profile"] or ()]
+        alike = [row for row in group if row["build"] == shown["build"]]
+        points = [point for row in alike for point in row["profile"] or ()]
         points.sort(key=lambda point: point["replicates"])
         for point in {json.dumps(point["params"]): point for point in points}.values():
             rows.append({**shown, **point, "profile": None, "failure": None})

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from .schema import COMMON, REPLICATES
-from .store import Row, Store
+from .store import Row, Store, with_columns
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class ReplicateLog:
             self._note(self._store.write("replicates", self._run, groups, series=series), series)
             self._pending = {}
 
+    def holds(self, series: str) -> bool:
+        return series in self._index
+
     def blocks(self, series: str) -> Iterator[Block]:
         for table in self._stored(series):
             yield from _decode(table)
@@ -62,7 +65,8 @@ class ReplicateLog:
 
     def _stored(self, series: str) -> Iterator[pa.Table]:
         for path, group in self._index.get(series, ()):
-            yield self._open(path).read_row_group(group, use_threads=False)
+            table = self._open(path).read_row_group(group, use_threads=False)
+            yield with_columns(table, REPLICATES)
 
     def _note(self, path: str, series: list[str]) -> None:
         for group, key in enumerate(series):

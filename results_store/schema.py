@@ -2,13 +2,14 @@
 
 import pyarrow as pa
 
-FORMAT = 1
+FORMAT = 2
 
 _TEXT, _FLOAT, _WHOLE = pa.string(), pa.float64(), pa.int64()
-_TIME = pa.timestamp("us", "UTC")
+_TEXTS = pa.list_(_TEXT)
+_RUN = {"run": _TEXT, "time": pa.timestamp("us", "UTC"), "sequence": _WHOLE, "follows": _TEXTS}
 
 # Measurements with a column of their own. All others go by name into `measurements`.
-COMMON = ("risk", "empirical_risk", "bayes_risk", "worst_risk", "one_class", "seconds")
+COMMON = ("risk", "empirical_risk", "bayes_risk", "worst_risk", "one_class", "seconds", "processor")
 
 REPLICATES = pa.schema(
     {
@@ -23,15 +24,16 @@ REPLICATES = pa.schema(
 
 SCORES = pa.schema(
     {
-        "run": _TEXT,
-        "time": _TIME,
+        **_RUN,
         **dict.fromkeys(("study", "subject", "subject_version"), _TEXT),
         **dict.fromkeys(("unit", "unit_name", "unit_settings", "unit_version"), _TEXT),
         **dict.fromkeys(("kind", "loss", "base_level", "base_version"), _TEXT),
         "n": _WHOLE,
         "scale": _FLOAT,
         **dict.fromkeys(("method", "method_name", "method_settings", "method_version"), _TEXT),
-        "home": pa.bool_(),
+        **dict.fromkeys(("method_code", "build", "irreproducible"), _TEXT),
+        **dict.fromkeys(("grid_used", "grid_offered"), _TEXTS),
+        **dict.fromkeys(("home", "mended"), pa.bool_()),
         "seed": _WHOLE,
         "precision": _FLOAT,
         "status": _TEXT,
@@ -40,18 +42,16 @@ SCORES = pa.schema(
         "replicates": _WHOLE,
         "one_class": _WHOLE,
         **dict.fromkeys(("failure", "details", "profile"), _TEXT),
-        "series": pa.list_(_TEXT),
+        "series": _TEXTS,
     }
 )
 
-RUNS = pa.schema(
-    {"run": _TEXT, "time": _TIME, **dict.fromkeys(("request", "versions", "sources"), _TEXT)}
-)
+RUNS = pa.schema({**_RUN, **dict.fromkeys(("request", "versions", "sources", "behaviour"), _TEXT)})
 
 TABLES = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS}
 
 # Text columns that hold JSON, since their keys differ from row to row.
 JSON_COLUMNS = {
     *("params", "failure", "unit_settings", "method_settings", "worst", "details", "profile"),
-    *("request", "versions", "sources"),
+    *("request", "versions", "sources", "behaviour"),
 }

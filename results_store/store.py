@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -83,9 +85,11 @@ class Store:
 
     def read(self, table: str, *, without: Sequence[str] = ()) -> pa.Table:
         schema = pa.schema([field for field in TABLES[table] if field.name not in without])
-        parts = self.map(
-            lambda path: self.open(path).read(schema.names, use_threads=False), self.files(table)
-        )
+
+        def read_file(path: str) -> pa.Table:
+            return with_columns(self.open(path).read(schema.names, use_threads=False), schema)
+
+        parts = self.map(read_file, self.files(table))
         return pa.concat_tables([schema.empty_table(), *parts]).combine_chunks()
 
     def rows(self, table: str, *, without: Sequence[str] = ()) -> list[Row]:
@@ -126,6 +130,27 @@ class Store:
             # A traceback would print the cause, and the password with it.
             cause = error if self.url == self._address else None
             raise StoreError(self._safe(message)) from cause
+
+
+def with_columns(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table, with nulls for the columns that its format did not have."""
+    if table.num_columns == len(schema):
+        return table
+    present = set(table.column_names)
+    columns = [
+        table[field.name] if field.name in present else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    """The rows by their values in these columns."""
+    groups = defaultdict(list)
+    key = itemgetter(*columns)
+    for row in rows:
+        groups[key(row)].append(row)
+    return dict(groups)
 
 
 def encode(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:

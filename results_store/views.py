@@ -8,9 +8,10 @@ import duckdb
 import pyarrow as pa
 
 from .errors import StoreError
-from .queries import is_current, profile_rows, ranked, resolve, unified
+from .history import current
+from .queries import of_shown_builds, profile_rows, ranked, read_runs, read_scores, resolve
 from .replicates import ReplicateLog
-from .schema import REPLICATES, SCORES
+from .schema import REPLICATES, RUNS, SCORES
 from .store import Row, Store, encode
 
 _LEADERBOARD = pa.schema([f for f in SCORES if f.name != "profile"] + [("rank", pa.int64())])
@@ -37,18 +38,18 @@ class _Replicates:
 
 
 def select_rows(store: Store, query: str) -> list[Row]:
-    rows = unified(store.rows("scores"))
-    current = list(filter(is_current(rows), rows))
-    scores = [row for row in current if row["study"] == "score"]
-    others = [row for row in current if row["study"] != "score"]
-    series = {key for row in current for key in row["series"]}
+    rows = read_scores(store)
+    shown = current(rows)
+    scores = [row for row in shown if row["study"] == "score"]
+    others = [row for row in shown if row["study"] != "score"]
+    series = {key for row in of_shown_builds(shown) for key in row["series"]}
     views: dict[str, Callable[[], object]] = {
         "leaderboard": lambda: encode(ranked(resolve(scores)), _LEADERBOARD),
         "profiles": lambda: encode(profile_rows(scores), _PROFILES),
         "studies": lambda: encode(resolve(others), SCORES),
         "scores": lambda: encode(resolve(rows), SCORES),
         "replicates": lambda: _Replicates(ReplicateLog(store, ""), series),
-        "runs": lambda: store.read("runs"),
+        "runs": lambda: encode(read_runs(store), RUNS),
     }
     # With no access to files or Python's variables, a query can see the views and nothing else.
     config = {"enable_external_access": False, "python_enable_replacements": False}

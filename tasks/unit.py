@@ -55,6 +55,7 @@ class Unit:
     classes: int | str = 0  # How many, or the setting that says so; 0 if only its code knows.
     exposes: str = ""
     version: str = ""
+    revision: int = 0  # Of a built-in unit: raised when its law changes. A user's unit has none.
 
     def __post_init__(self) -> None:
         if self.kind not in LOSSES_OF:

@@ -21,9 +21,13 @@ def built_in(
     n: int = 100,
     scale: float | Callable[..., float] = 1.0,
     fixed_classes: int = 2,
+    revision: int = 1,
     **domains: Domain,
 ) -> Callable[[F], F]:
-    """Register a family. Its defaults are the settings; its docstring says what it exposes."""
+    """Register a family. Its defaults are the settings; its docstring says what it exposes.
+
+    Raise `revision` when its law changes, and only then: that sets its stored scores aside.
+    """
 
     def add(family: F) -> F:
         settings = defaults(family)
@@ -38,6 +42,7 @@ def built_in(
             domains={"dim": DIM, **domains} if "dim" in settings else domains,
             scale=scale,
             classes=classes if kind == "classification" else 0,
+            revision=revision,
             exposes=summarise(family),
         )
         return family

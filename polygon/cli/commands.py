@@ -109,6 +109,9 @@ def replay(
     method: Annotated[str, Option(metavar="SPEC", help="The method.")],
     replicate: Replicate = 0,
     estimator: Annotated[str | None, Option(metavar="SPEC", help="An estimator of risk.")] = None,
+    script: Annotated[
+        str | None, Option(metavar="'FILE ARGS'", help="The program that registers the code.")
+    ] = None,
     pdb: Annotated[bool, Option("--pdb", help="Open the debugger where it raises.")] = False,
     **options: Any,
 ) -> Any:
@@ -117,7 +120,9 @@ def replay(
     from ..workers.child import describe
 
     try:
-        return polygon.replay(unit, method, replicate=replicate, estimator=estimator, **options)
+        return polygon.replay(
+            unit, method, replicate=replicate, estimator=estimator, script=script, **options
+        )
     except (InputError, UnitError):
         raise
     except (Exception, SystemExit) as error:

@@ -2,7 +2,9 @@
 
 import json
 import time
+import zlib
 from collections.abc import Callable
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ from ..tasks.risk import bayes_risk, judge, worst_risk
 from ..tasks.samples import Draw
 from ..tasks.unit import Unit
 from ..workers.pulse import pulse
+from ..workers.randomness import seed_everything
 
 # Gives named measurements: for each, one value per replicate or one for them all.
 Measure: TypeAlias = Callable[[Draw, Method], dict[str, Array | float]]
@@ -52,9 +55,39 @@ def run_blocks(
         while first < stop and not (done and time.perf_counter() > deadline):
             most = min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
             measurements = measure_chunk(unit, method, measure, seed, point, first, most)
-            done.append((point, first, measurements))
+            done.append((point, first, _with_processor(measurements)))
             first, pace = first + len(measurements["seconds"]), measurements["seconds"][0]
     return done
+
+
+def repeat_replicate(
+    unit: Unit, method: Method, measure: Measure, seed: int, point: str, replicate: int, times: int
+) -> list[dict[str, Array]]:
+    """Measure one replicate several times over."""
+    return [
+        _with_processor(measure_chunk(unit, method, measure, seed, point, replicate, 1))
+        for _ in range(times)
+    ]
+
+
+def _with_processor(measurements: dict[str, Array]) -> dict[str, Array]:
+    return measurements | {"processor": np.full_like(measurements["seconds"], _processor())}
+
+
+@cache
+def _processor() -> int:
+    """A number for what decides the last bits of results: the instructions that BLAS uses."""
+    from threadpoolctl import threadpool_info
+
+    kernels = {str(library.get("architecture")) for library in threadpool_info()} - {"None"}
+    instructions = np.show_config(mode="dicts")["SIMD Extensions"]
+    return zlib.crc32(json.dumps([sorted(kernels), instructions], sort_keys=True).encode())
+
+
+def build_distribution(unit: Unit, point: str) -> Distribution:
+    """The distribution at a point. One that draws its weights at random draws the same ones."""
+    seed_everything(0)
+    return unit.distribution(json.loads(point))
 
 
 def measure_chunk(
@@ -66,13 +99,15 @@ def measure_chunk(
     if (id(unit), point) not in _distributions:
         if len(_distributions) >= 1024:
             _distributions.clear()
-        _distributions[id(unit), point] = unit, unit.distribution(json.loads(point))
+        _distributions[id(unit), point] = unit, build_distribution(unit, point)
     distribution = _distributions[id(unit), point][1]
     numbers = (unit.n + max(unit.points, distribution.cells, 128)) * (distribution.dim + 1)
     count = min(most, max(_CHUNK_NUMBERS // numbers, 1))
     if method and not isinstance(method.learner, Blockwise):
         count = min(count, _CHUNK_FITS)
     draw = unit.draw(distribution, json.loads(point), seed, range(first, first + count))
+    if not unit.revision:  # It may draw from a shared generator, which must not repeat itself.
+        seed_everything(int(draw.stream.seeds("unit")[0]))
     started = time.perf_counter()
     try:
         values = {k: np.full(count, v, float) for k, v in measure(draw, method).items()}

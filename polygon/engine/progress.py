@@ -12,6 +12,7 @@ class Progress:
     def __init__(self, total: int, shown: bool) -> None:
         self.total, self.shown = total, shown
         self.done = self.replicates = 0
+        self.notes: list[str] = []  # The results carry them too, so only a long run prints them.
         self._started = self._logged = time.monotonic()
         self._cached, self._waiting = 0, False
         self._bar: Any = None
@@ -34,6 +35,8 @@ class Progress:
 
     def update(self, finished: int) -> None:
         self.done += finished
+        while self.notes and self.shown and time.monotonic() - self._started > _LOG_SECONDS:
+            print(self.notes.pop(0), file=sys.stderr)
         if not self.replicates:  # Scores read from the store say nothing about the pace.
             self._cached = self.done
         if self._bar:
@@ -45,7 +48,7 @@ class Progress:
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
-        if self.shown:
+        if self.shown and (self.done or self.replicates):
             print(self._line(), file=sys.stderr)
 
     def _line(self) -> str:

@@ -1,31 +1,37 @@
 """One run: its versions, its record in the store, and the cluster that does its work."""
 
-import hashlib
-import json
+import sys
 import time
 import uuid
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, unknown
 from ..methods.method import Method
-from ..registry.files import loading
+from ..registry.scripts import announce_run
+from ..results_store.history import History
+from ..results_store.queries import read_runs, read_scores
 from ..results_store.replicates import ReplicateLog
 from ..results_store.store import Row, Store
 from ..search.supremum import Goal
-from ..shelf import Pick, spell, spell_value
+from ..shelf import Pick, importing
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from ..workers import libraries
+from .behaviour import Behaviour
 from .blocks import Measure, true_risk
 from .options import DEFAULT_BUDGET, DEFAULT_PRECISION, MAX_FITS, Options, split_options
+from .plan import Plan
 from .progress import Progress
+from .repeats import Repeats
+from .retries import retry_failures
+from .rows import describe, settle
 from .schedule import Job, Schedule
 from .series import Series
-from .versions import DIGITS, Packer, unit_version
+from .versions import Version, Versions
 
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster
@@ -39,27 +45,31 @@ class Run:
     def __init__(self, command: str, **options: Any) -> None:
         for name in split_options(options)[1]:
             raise unknown("option", name, [*Options.__annotations__, "units", "methods"])
-        if loading:
+        announce_run()
+        if importing:
             raise InputError(
                 "a loaded file starts a run; put that under `if __name__ == '__main__':`"
             )
         self.command, self.options = command, Options(**options)
         self.time = datetime.now(UTC)
         self.id = f"{self.time:%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:6]}"
-        self.packer = Packer()
-        self._versions: dict[str, str] = {}
-        self._store: Store | None = None
-        self._forced: dict[str, str] = {}
+        self.notes: list[str] = []  # What the user must be told of versions.
         libraries.refresh()
 
-    @property
+    @cached_property
     def store(self) -> Store:
-        if self._store is None:
-            self._store = Store(self.options.store, create=True)
-            runs = self._store.rows("runs", without=("versions", "sources"))
-            for run in sorted(runs, key=lambda run: run["time"]):
-                self._forced |= run["request"]["forced"]
-        return self._store
+        return Store(self.options.store, create=True)
+
+    @cached_property
+    def plan(self) -> Plan:
+        versions = Versions(read_runs(self.store, without=("request", "versions", "sources")))
+        return Plan(versions, read_scores(self.store, profiles=False), self.options.seed)
+
+    @cached_property
+    def _place(self) -> Row:
+        """The columns that name this run and put it after those in the store."""
+        place = History(self.plan.scores).next_place(self.time)
+        return {"run": self.id, "time": self.time, **place}
 
     def goal(self, unit: Pick[Unit]) -> Goal:
         """What the options ask of a search on this unit."""
@@ -73,12 +83,9 @@ class Run:
             precision, options.replicates, options.budget or DEFAULT_BUDGET, lambda level: size
         )
 
-    def version(self, method: Pick[Method]) -> str:
-        """The registered method's fingerprint, and the last run that forced it, if any."""
-        fingerprint = self.packer.method(method.registered).fingerprint[:DIGITS]
-        if self.store and self.options.force:
-            self._versions[fingerprint] = self._forced[fingerprint] = self.id[-6:]
-        return "+".join(filter(None, [fingerprint, self._forced.get(fingerprint)]))
+    def version(self, method: Pick[Method]) -> Version:
+        """The version of a method with its settings."""
+        return self.plan.versions.of_configured(method)
 
     def series(
         self,
@@ -87,45 +94,24 @@ class Run:
         measure: Measure = true_risk,
         name: str = "risk",
         *,
+        version: Version | None = None,
         apart: bool = False,
     ) -> Series:
-        """`name` says what is measured. A series `apart` shares no sample with the others."""
-        parcels = (
-            self.packer.law(unit.value),
-            self.packer.method(method.value) if method else self.packer.pack("nothing", None),
-            self.packer.pack(name, measure),
-        )
-        version = method and self.version(method)
-        seed = ~self.options.seed if apart else self.options.seed
-        identity = [seed, (version or "").partition("+")[2], *(p.fingerprint for p in parcels)]
-        key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
-        names = {"unit": unit.label, "method": method and method.label, "method_version": version}
-        return Series(key, parcels, {"series": key, "measure": name, "seed": seed, **names})
+        """See `Plan.add`."""
+        return self.plan.add(unit, method, measure, name, version=version, apart=apart)
 
     def row(self, unit: Pick[Unit], method: Pick[Method], study: str, **columns: Any) -> Row:
         """A job's entry in `scores/`, as it stands until the job ends."""
-        options, value = self.options, unit.value
+        options = self.options
         return {
-            "run": self.id,
-            "time": self.time,
+            **self._place,
             "study": study,
             **dict.fromkeys(("subject", "subject_version", "base_level", "base_version"), ""),
-            "unit": spell(value.name, {k: v for k, v in unit.changes.items() if k != "base"}),
-            "unit_name": value.name,
-            "unit_settings": _plain(value.describe(), unit.changes),
-            "unit_version": unit_version(unit.registered, self.packer),
-            "kind": value.kind,
-            "loss": value.loss,
-            "n": value.n,
-            "scale": value.loss_scale,
-            "method": method.label,
-            "method_name": method.value.name,
-            "method_settings": _plain(method.value.learner.settings(), method.changes),
-            "method_version": self.version(method),
-            "home": value.name in method.value.home,
+            **describe(unit, method, self.plan),
             "seed": options.seed,
             "precision": None if options.replicates else options.precision or DEFAULT_PRECISION,
             "status": "incomplete",
+            "mended": False,
             "replicates": 0,
             "series": [],
             **dict.fromkeys(("score", "lower", "upper", "resolution", "seconds_per_fit", "worst")),
@@ -133,61 +119,102 @@ class Run:
             **columns,
         }
 
-    def execute(self, jobs: Sequence[Job]) -> list[Row]:
-        """Do the jobs, storing work as it ends. Returns their rows, in order."""
-        store, options, unsaved = self.store, self.options, list[Row]()
-        log = ReplicateLog(store, self.id)
+    def execute(self, jobs: Sequence[Job], *, verify: bool = True) -> list[Row]:
+        """Do the jobs, storing work as it ends, and return their rows in order.
 
-        def save() -> None:
-            log.flush()
-            store.append("scores", self.id, unsaved)
-            unsaved.clear()
+        Unless `verify` is false, users' code is first held against what it has stored.
+        """
+        log = ReplicateLog(self.store, self.id)
+        tag = self.id[-6:]
+        if self.options.force:
+            for code in self.plan.versions.codes:
+                if code.what == "method":
+                    code.tag = tag
 
         with ExitStack() as stack:
             connect = cache(partial(self._cluster, stack))
-            if options.scheduler:
+            if self.options.scheduler:
                 connect()  # An unreachable scheduler is bad input, so it leaves no record.
-            self._record(jobs)
-            progress = Progress(len(jobs), options.progress)
+            progress = Progress(len(jobs), self.options.progress)
             stack.callback(progress.close)
-            schedule, started = Schedule(log, options, connect, progress), time.monotonic()
-            flushed = saved = started
-            try:
-                for finished in schedule.run(jobs):
-                    unsaved += finished
-                    progress.update(len(finished))
-                    now = time.monotonic()
-                    pause = 2 + (now - started) / 100  # Long runs make fewer files.
-                    if now - saved > min(pause, _SCORES_SECONDS):
-                        save()
-                        flushed = saved = now
-                    elif now - flushed > min(pause, _REPLICATES_SECONDS):
-                        log.flush()
-                        flushed = now
-            finally:
-                save()
-        return [job.row for job in jobs]
+            repeats = Repeats(connect, progress)
+            behaviour = Behaviour(self.plan, log, repeats, tag)
+            if verify:
+                behaviour.check_before()
+            self.notes += behaviour.notes
+            progress.notes += behaviour.notes
 
-    def _record(self, jobs: Sequence[Job]) -> None:
-        rows, parcels = [job.row for job in jobs], self.packer.parcels
-        request = {
-            "command": self.command,
-            **{
-                f"{what}s": [*dict.fromkeys(row[what] for row in rows)]
-                for what in ("unit", "method")
+            drafts = [dict(job.row) for job in jobs]
+            for job in jobs:
+                job.row |= settle(job.row)
+            rows = [job.row for job in jobs]
+            failures = retry_failures(rows, self.plan.scores, self.plan.series, repeats)
+            self._record(rows)
+            self._work(Schedule(log, self.options, connect, progress, failures), jobs)
+
+            if verify:
+                behaviour.check_after()
+                self._mark_irreproducible(rows, drafts)
+        for row in rows:  # A script's arguments may hold secrets, so they are never stored.
+            if row["failure"] and "script" in row["failure"]:
+                row["failure"]["arguments"] = sys.argv[1:]
+        return rows
+
+    def _work(self, schedule: Schedule, jobs: Sequence[Job]) -> None:
+        """Follow the schedule, and store what it has done every few seconds."""
+        unsaved: list[Row] = []
+
+        def save() -> None:
+            schedule.log.flush()
+            self.store.append("scores", self.id, unsaved)
+            unsaved.clear()
+
+        started = flushed = saved = time.monotonic()
+        try:
+            for finished in schedule.run(jobs):
+                unsaved += finished
+                schedule.progress.update(len(finished))
+                now = time.monotonic()
+                pause = 2 + (now - started) / 100  # Long runs make fewer files.
+                if now - saved > min(pause, _SCORES_SECONDS):
+                    save()
+                    flushed = saved = now
+                elif now - flushed > min(pause, _REPLICATES_SECONDS):
+                    schedule.log.flush()
+                    flushed = now
+        finally:
+            save()
+
+    def _mark_irreproducible(self, rows: Sequence[Row], drafts: Sequence[Row]) -> None:
+        """Store again the rows whose code has only now proved not to be reproducible."""
+        marked = []
+        for row, draft in zip(rows, drafts, strict=True):
+            mark = settle(draft)["irreproducible"]
+            if mark and not row["irreproducible"]:
+                row["irreproducible"] = mark
+                marked.append(row)
+        self.store.append("scores", self.id, marked)
+
+    def _record(self, rows: Sequence[Row]) -> None:
+        packer = self.plan.packer
+        record = {
+            "request": {
+                "command": self.command,
+                "units": [*dict.fromkeys(row["unit"] for row in rows)],
+                "methods": [*dict.fromkeys(row["method"] for row in rows)],
+                **self.options.recorded(),
             },
-            **self.options.recorded(),
-            "forced": self._versions,
+            "versions": {k: v for parcel in packer.parcels for k, v in parcel.versions.items()},
+            "sources": packer.sources,
+            "behaviour": self.plan.versions.record(),
         }
-        versions = {name: version for p in parcels for name, version in p.versions.items()}
-        record = {"request": request, "versions": versions, "sources": self.packer.sources}
-        self.store.append("runs", self.id, [{"run": self.id, "time": self.time, **record}])
+        self.store.append("runs", self.id, [self._place | record])
         self.store.append("scores", self.id, rows)
 
     def _cluster(self, stack: ExitStack) -> "Cluster":
         from ..workers.cluster import Cluster
 
-        options, parcels = self.options, self.packer.parcels
+        options, parcels = self.options, self.plan.packer.parcels
         preload = {m for p in parcels for m in p.modules if m.startswith(_SAFE_TO_FORK)}
         cluster = Cluster(
             workers=options.threads,
@@ -198,13 +225,3 @@ class Run:
             preload=["polygon.engine.blocks", "scipy.stats", *sorted(preload)],
         )
         return stack.enter_context(closing(cluster))
-
-
-def _plain(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """The settings that JSON can hold, and as text any others that a SPEC has changed."""
-    plain = {
-        key: value
-        for key, value in settings.items()
-        if value is None or (isinstance(value, int | float | str) and value == value)
-    }
-    return {k: spell_value(v) for k, v in changes.items() if k in settings} | plain

@@ -4,24 +4,23 @@ A job is a generator. It yields the replicates that it needs and is sent their m
 Timing decides how they are cut into tasks and in what order, never which are used.
 """
 
-import json
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..registry import files
-from ..results_store.queries import is_final
 from ..results_store.replicates import Block, ReplicateLog
 from ..results_store.store import Row
 from ..search.supremum import Steps
 from ..workers.errors import Fault
 from .blocks import Measured, Span, run_blocks
+from .memo import Memo
 from .options import Options
+from .origin import origin
 from .progress import Progress
-from .series import Failed, Memo, Need, Series
+from .series import Failed, Need, Series, failed_block
 
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster, Task
@@ -49,7 +48,10 @@ class Schedule:
         options: Options,
         connect: Callable[[], "Cluster"],
         progress: Progress,
+        failures: Mapping[Series, Sequence[Block]],
     ) -> None:
+        """`failures` are the stored ones that have been tried again in this run, and stand."""
+        self.failures = failures
         self.log, self.options, self.connect, self.progress = log, options, connect, progress
         self.memos: dict[Series, Memo] = {}
         self.active: list[Job] = []
@@ -82,7 +84,7 @@ class Schedule:
             while True:
                 if failure := self._failure(job):
                     planned = sum((job.counts | dict(need[1:] for need in job.needs)).values())
-                    failure = failure | {"planned": planned, "load": list(files.loaded)}
+                    failure = failure | origin(failure) | {"planned": planned}
                     self._ask(job, job.steps.throw(Failed(failure)))
                     continue
                 while job.missing and self.memos[job.missing[-1].series].has(*job.missing[-1][1:]):
@@ -104,18 +106,19 @@ class Schedule:
         for series in job.waiting:
             if series not in self.memos:
                 self.memos[series] = memo = Memo(series)
-                for block in filter(self._stands, self.log.blocks(series.key)):
+                stored = filter(self._stands, self.log.blocks(series.key))
+                for block in (*stored, *self.failures.get(series, ())):
                     memo.add(block)
         for series, point, count in needs:
             self.memos[series].ask(point, count)
 
     def _stands(self, block: Block) -> bool:
-        """What met a limit is tried again under a larger one; what a machine may cause, always."""
-        if not (failure := block.failure) or is_final(failure):
+        """Whether a stored block holds. A failure does only if it met a limit no smaller."""
+        if not (failure := block.failure):
             return True
-        return bool(failure["limit"]) and failure["limit"] >= getattr(
-            self.options, failure["cause"]
-        )
+        if not failure["limit"]:
+            return False
+        return bool(failure["limit"] >= getattr(self.options, failure["cause"]))
 
     def _failure(self, job: Job) -> Row | None:
         if not any(self.memos[series].failures for series in job.waiting):
@@ -144,14 +147,14 @@ class Schedule:
                 if memo.pace is None and any(memo is owner for owner, _ in self.tasks.values()):
                     break
                 spans = memo.take(max(int(seconds / (memo.pace or seconds)), 1), _SPANS)
-                arguments = memo.series.labels["seed"], spans, memo.pace or 1.0
+                arguments = memo.series.seed, spans, memo.pace or 1.0
                 task = cluster.submit(run_blocks, memo.series.parcels, *arguments)
                 self.tasks[task] = memo, spans
 
     def _receive(self, task: "Task", result: list[Measured] | Fault) -> None:
         memo, spans = self.tasks.pop(task)
         if isinstance(result, Fault):
-            blocks = [_failed_block(result, spans[0], memo.series)]
+            blocks = [failed_block(result, memo.series, *spans[0][:2])]
         else:
             blocks = [Block(*measured) for measured in result]
             count = sum(map(len, blocks))
@@ -159,20 +162,7 @@ class Schedule:
             self.progress.computed(count)
         for block in blocks:
             memo.add(block)
-            self.log.add(memo.series.labels, block)
+            self.log.add(memo.labels, block)
         memo.put_back(spans)
         for job in [job for job in self.active if memo.series in job.waiting]:
             self._advance(job)
-
-
-def _failed_block(fault: Fault, span: Span, series: Series) -> Block:
-    point, note = fault.note
-    point, (replicate, counts) = point or span[0], note or (span[1], None)
-    failure: dict[str, Any] = {
-        **{name: getattr(fault, name) for name in ("cause", "message", "traceback", "limit")},
-        **{name: series.labels[name] for name in ("unit", "method", "measure", "seed")},
-        "params": json.loads(point),
-        "replicate": replicate,
-        "class_counts": counts,
-    }
-    return Block(point, replicate, failure=failure)

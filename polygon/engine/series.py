@@ -1,23 +1,55 @@
-"""A series is one measure of one method on one law with one seed. Its memo holds what is known."""
+"""A series: the replicates of one measure of one method on one unit's laws, with one seed."""
 
-from collections import defaultdict, deque
+import hashlib
+import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from ..methods.method import Method
 from ..results_store.replicates import Block
 from ..results_store.store import Row
-from ..tasks.arrays import Array
+from ..shelf import Pick
+from ..tasks.unit import Unit
+from ..workers.errors import Fault
 from ..workers.shipping import Parcel
-from .blocks import Span
+from .versions import Code, Version
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Series:
-    key: str
+    """Two series are equal if they compute the same, however their SPECs are spelt."""
+
+    seed: int
+    fingerprints: tuple[str, ...]
     parcels: tuple[Parcel, Parcel, Parcel] = field(compare=False)  # Unit, method and measure.
-    labels: Row = field(compare=False)  # The columns that its stored rows share.
+    unit: Pick[Unit] = field(compare=False)
+    method: Pick[Method] | None = field(compare=False)
+    measure: str = field(compare=False)
+    unit_version: Version = field(compare=False)
+    method_version: Version | None = field(compare=False)
+    measure_version: Version | None = field(compare=False)  # If the measure is a user's code.
+
+    @property
+    def codes(self) -> list[Code]:
+        versions = self.unit_version, self.method_version, self.measure_version
+        return [version.code for version in versions if version]
+
+    @property
+    def key(self) -> str:
+        """Its name in the store. Replicates are reused only under the same key."""
+        return short_hash([self.seed, self.fingerprints, [code.tag for code in self.codes]])
+
+    @property
+    def labels(self) -> Row:
+        """The columns that its stored rows share."""
+        return {
+            "series": self.key,
+            "measure": self.measure,
+            "seed": self.seed,
+            "unit": self.unit.label,
+            "method": self.method.label if self.method else None,
+            "method_version": str(self.method_version) if self.method_version else None,
+        }
 
 
 class Need(NamedTuple):
@@ -35,98 +67,20 @@ class Failed(Exception):
         self.failure = failure
 
 
-class _Replicates:
-    """What is known at one point. Blocks may arrive in any order, or twice."""
-
-    def __init__(self) -> None:
-        self.columns: dict[str, Array] = {}
-        self.have = self.asked = np.zeros(0, bool)
-        self.whole = 0  # The replicates before this one are all here.
-
-    def reserve(self, count: int) -> None:
-        if count > len(self.have):
-            size = max(count, 2 * len(self.have))
-            self.have, self.asked = _longer(self.have, size), _longer(self.asked, size)
-            self.columns = {name: _longer(column, size) for name, column in self.columns.items()}
-
-    def add(self, block: Block) -> None:
-        span = slice(block.first, block.first + len(block))
-        self.reserve(span.stop)
-        new = ~self.have[span]  # What a search has seen never changes under it.
-        for name, values in block.measurements.items():
-            if name not in self.columns:
-                self.columns[name] = np.zeros(len(self.have))
-            np.copyto(self.columns[name][span], values, where=new)
-        self.have[span] = self.asked[span] = True
-        if span.start <= self.whole:
-            rest = self.have[self.whole :]
-            self.whole += len(rest) if rest.all() else int(rest.argmin())
+def failed_block(fault: Fault, series: Series, point: str, replicate: int) -> Block:
+    """The record of a fault in a task that started at this point and replicate."""
+    last_point, last_note = fault.note
+    point = last_point or point
+    replicate, class_counts = last_note or (replicate, None)
+    failure = {
+        **{name: getattr(fault, name) for name in ("cause", "message", "traceback", "limit")},
+        **{name: series.labels[name] for name in ("unit", "method", "measure", "seed")},
+        "params": json.loads(point),
+        "replicate": replicate,
+        "class_counts": class_counts,
+    }
+    return Block(point, replicate, failure=failure)
 
 
-def _longer(values: Array, size: int) -> Array:
-    return np.concatenate([values, np.zeros(size - len(values), values.dtype)])
-
-
-class Memo:
-    """The replicates of a series that are known, failed, or waiting to be sent."""
-
-    def __init__(self, series: Series) -> None:
-        self.series = series
-        self.failures: dict[str, Row] = {}  # The earliest at each point.
-        self.queue: deque[Span] = deque()
-        self.queued = 0
-        self.pace: float | None = None  # Seconds per replicate in this run.
-        self._points: dict[str, _Replicates] = defaultdict(_Replicates)
-
-    def add(self, block: Block) -> None:
-        if block.failure is None:
-            self._points[block.params].add(block)
-        elif not self.failure(block.params, block.first + 1):
-            self.failures[block.params] = block.failure
-
-    def failure(self, point: str, count: int) -> Row | None:
-        failure = self.failures.get(point)
-        if failure is None or failure["replicate"] >= count:
-            return None
-        have = self._points[point].have  # Another run may have had a larger limit.
-        mended = failure["limit"] and have[failure["replicate"] : failure["replicate"] + 1].any()
-        return None if mended else failure
-
-    def has(self, point: str, count: int) -> bool:
-        return self._points[point].whole >= count
-
-    def first(self, point: str, count: int) -> dict[str, Array]:
-        return {name: column[:count] for name, column in self._points[point].columns.items()}
-
-    def ask(self, point: str, count: int) -> None:
-        """Queue whichever of the first `count` replicates are neither here nor on their way."""
-        known = self._points[point]
-        if known.whole < count:
-            known.reserve(count)
-            asked = np.concatenate([[True], known.asked[known.whole : count], [True]])
-            edges = (known.whole + np.flatnonzero(np.diff(asked))).tolist()
-            self.queue.extend((point, a, b) for a, b in zip(edges[::2], edges[1::2], strict=True))
-            self.queued += int((~asked).sum())
-            known.asked[:count] = True
-
-    def take(self, count: int, spans: int) -> list[Span]:
-        """Up to `count` replicates off the queue, in at most `spans` spans."""
-        taken: list[Span] = []
-        while self.queue and count and len(taken) < spans:
-            point, first, stop = self.queue.popleft()
-            if stop - first > count:
-                self.queue.appendleft((point, first + count, stop))
-                stop = first + count
-            taken.append((point, first, stop))
-            count, self.queued = count - (stop - first), self.queued - (stop - first)
-        return taken
-
-    def put_back(self, spans: list[Span]) -> None:
-        """Queue again what a task did not finish, short of any failure."""
-        for point, first, stop in reversed(spans):
-            if failure := self.failure(point, stop):
-                stop = failure["replicate"]
-            first += int(self._points[point].have[first:stop].sum())  # Tasks work in order.
-            if first < stop:
-                self.queue.appendleft((point, first, stop))
-                self.queued += stop - first
+def short_hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

@@ -1,58 +1,144 @@
-"""Versions: what a unit, a method or a measure is packed as, and which edits make it new."""
+"""Versions: what a row of the leaderboard is about.
+
+What is built in has a declared revision, such as `r1`. A user's code has a digest of that code
+alone, so no upgrade changes it. A tag after a `+` tells apart the ways in which the same code has
+behaved, as before and after an edit of its data file.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError
 from ..methods.method import Method
+from ..results_store.store import Row
+from ..shelf import Pick, is_literal
 from ..tasks.unit import Unit
-from ..workers.errors import ShippingError
-from ..workers.shipping import Parcel, pack
+from ..workers.fingerprint import code_digest
+from .packing import refusing_unshippable
 
-DIGITS = 12  # Of a fingerprint, in a version.
-# What a replicate depends on, besides its own unit, method and measure.
-_CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.engine.blocks")
+DIGITS = 12
 
 
-class Packer:
-    """Packs each value once, without the fields that have no bearing on its results."""
+@dataclass(eq=False)
+class Code:
+    """A unit, method, base level or risk estimator as registered, and how it behaves now."""
 
-    def __init__(self) -> None:
-        self._packed: dict[Any, tuple[Any, Parcel]] = {}
-        self.sources: dict[str, str] = {}
+    what: str
+    name: str
+    digest: str
+    is_users: bool
+    # What runs have recorded of each of its tags, the latest first. A unit's law is recorded.
+    stored: dict[str, Row] = field(default_factory=dict)
+    tag: str = ""
+    law: Row = field(default_factory=dict)
+    reproducible: bool = True
 
     @property
-    def parcels(self) -> list[Parcel]:
-        return [parcel for _, parcel in self._packed.values()]
-
-    def unit(self, unit: Unit, **blanks: Any) -> Parcel:
-        return self.pack(f"unit {unit.name}", unit, base="bayes", exposes="", **blanks)
-
-    def law(self, unit: Unit) -> Parcel:
-        """The unit as replicates know it: no range of a parameter or scale changes one."""
-        return self.unit(unit, space={}, domains={}, scale=1.0)
-
-    def method(self, method: Method) -> Parcel:
-        blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
-        return self.pack(f"method {method.name}", method, method.uses, **blanks)
-
-    def pack(self, what: str, value: Any, uses: Sequence[str] = (), **blanks: Any) -> Parcel:
-        key = id(value), *blanks
-        if key not in self._packed:
-            try:
-                parcel = pack(replace(value, **blanks) if blanks else value, [*_CORE, *uses])
-            except ShippingError as error:
-                raise InputError(
-                    f"{what} cannot be sent to workers ({error}); "
-                    "open files, locks and connections inside the function that uses them"
-                ) from error
-            self._packed[key] = value, parcel
-            if parcel.source:
-                self.sources[what] = parcel.source
-        return self._packed[key][1]
+    def key(self) -> str:
+        return f"{self.what} {self.name} {self.digest}"
 
 
-def unit_version(unit: Unit, packer: Packer | None = None) -> str:
-    """The version of a unit as it is registered, before a SPEC changes it."""
-    return (packer or Packer()).unit(unit).fingerprint[:DIGITS]
+@dataclass(frozen=True)
+class Version:
+    """A digest with its code's tag. Its text is final only once behaviour has been checked."""
+
+    code: Code
+    digest: str
+
+    def __str__(self) -> str:
+        return f"{self.digest}+{self.code.tag}" if self.code.tag else self.digest
+
+
+class Versions:
+    """The versions of all that a run uses. `runs` are the store's, the latest last."""
+
+    def __init__(self, runs: Sequence[Row]) -> None:
+        self._runs = runs
+        self._codes: dict[str, Code] = {}
+        self._digests: dict[int, tuple[Any, str]] = {}
+
+    @property
+    def codes(self) -> list[Code]:
+        return list(self._codes.values())
+
+    def of_unit(self, unit: Unit) -> Version:
+        """The version of a registered unit, whichever settings a SPEC gives it."""
+        if id(unit) not in self._digests:
+            self._digests[id(unit)] = unit, unit_digest(unit)
+        return self._version("unit", unit.name, self._digests[id(unit)][1], not unit.revision)
+
+    def of_method(self, method: Method) -> Version:
+        """The version of a registered method, whichever settings a SPEC gives it."""
+        if method.revision:
+            return self._version("method", method.name, f"r{method.revision}", is_users=False)
+        what = f"method {method.name}"
+        digest = _digest(what, (self._of_object(what, method.given), method.kind, method.version))
+        return self._version("method", method.name, digest, is_users=True)
+
+    def of_configured(self, method: Pick[Method]) -> Version:
+        """The version of a method with its settings, which may be objects from its grid."""
+        version = self.of_method(method.registered)
+        if not version.code.is_users:
+            return version
+        what = f"method {method.label}"
+        defaults = method.registered.learner.settings()
+        digests = {key: self._of_object(what, value) for key, value in method.changes.items()}
+        changed = [
+            (key, digest)
+            for key, digest in sorted(digests.items())
+            if digest != self._of_object(what, defaults.get(key))
+        ]
+        if not changed:
+            return version
+        return Version(version.code, _digest(what, (version.digest, changed)))
+
+    def of_function(self, what: str, name: str, function: Any) -> Version:
+        """The version of a user's base level or risk estimator."""
+        return self._version(what, name, self._of_object(f"{what} {name}", function), True)
+
+    def grid_columns(self, method: Pick[Method]) -> Row:
+        """The objects in the method's grid, and those of them that these settings use."""
+        what = f"method {method.label}"
+        offered = [value for values in method.registered.grid.values() for value in values]
+        used = [method.changes[key] for key in method.spellings]
+        return {
+            column: [self._of_object(what, value) for value in values if not is_literal(value)]
+            for column, values in (("grid_offered", offered), ("grid_used", used))
+        }
+
+    def record(self) -> Row:
+        """What later runs need in order to recognise these versions."""
+        return {
+            code.key: {"tag": code.tag, "law": code.law}
+            for code in self.codes
+            if code.is_users or code.tag
+        }
+
+    def _of_object(self, what: str, value: Any) -> str:
+        if id(value) not in self._digests:
+            self._digests[id(value)] = value, _digest(what, value)
+        return self._digests[id(value)][1]
+
+    def _version(self, what: str, name: str, digest: str, is_users: bool) -> Version:
+        code = Code(what, name, digest, is_users)
+        if code.key not in self._codes:
+            for run in reversed(self._runs):
+                if recorded := (run["behaviour"] or {}).get(code.key):
+                    law = code.stored.get(recorded["tag"], {})
+                    code.stored[recorded["tag"]] = recorded["law"] | law
+            code.tag = next(iter(code.stored), "")
+            self._codes[code.key] = code
+        return Version(self._codes[code.key], digest)
+
+
+def unit_digest(unit: Unit) -> str:
+    """A registered unit's version, without the tag."""
+    if unit.revision:
+        return f"r{unit.revision}"
+    law = unit.family, unit.kind, unit.space, unit.settings, unit.n, unit.loss, unit.literal
+    return _digest(f"unit {unit.name}", (law, unit.version))
+
+
+def _digest(what: str, value: Any) -> str:
+    with refusing_unshippable(what):
+        return code_digest(value)[:DIGITS]

@@ -48,6 +48,7 @@ class RiskEstimator:
     two_classes: bool = False
     domains: Space = field(default_factory=dict)
     summary: str = ""
+    revision: int = 0  # Of a built-in estimator: raised when its estimates change.
 
     def configure(self, changes: Mapping[str, Any]) -> "RiskEstimator":
         known = self.measure.settings() if self.measure else {}
@@ -62,6 +63,7 @@ def built_in(
     name: str,
     measure: Callable[..., Any] | None = None,
     domains: Mapping[str, Domain] | None = None,
+    revision: int = 1,
     **fields: Any,
 ) -> Callable[[F], F]:
     """Register a function as the `read` of a built-in estimator."""
@@ -73,6 +75,7 @@ def built_in(
             measure=Resampling(measure) if measure else None,
             domains=domains or {},
             summary=summarise(read),
+            revision=revision,
             **fields,
         )
         return read

@@ -37,6 +37,7 @@ class Method:
     grid: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     home: tuple[str, ...] = ()
     version: str = ""
+    revision: int = 0  # Of a built-in method: raised when its rules change. A user's has none.
     uses: tuple[str, ...] = ()  # Modules that a built-in method imports when it runs.
     summary: str = ""
 
@@ -54,6 +55,12 @@ class Method:
         """An estimator's settings may decide it."""
         estimator = getattr(self.learner, "prototype", None)
         return self.probabilities if estimator is None else hasattr(estimator, "predict_proba")
+
+    @property
+    def given(self) -> Any:
+        """The estimator or function that was registered."""
+        learner: Any = self.learner
+        return learner.prototype if hasattr(learner, "prototype") else learner.function
 
     def fit(self, samples: Samples) -> Rule:
         return self.learner.fit(samples)
@@ -129,6 +136,7 @@ def built_in(
     uses: tuple[str, ...] = (),
     learner: Callable[[Any], Learner] = Blockwise,
     probabilities: bool = True,
+    revision: int = 1,
     **domains: Domain,
 ) -> Callable[[F], F]:
     """Register a function as a built-in method; the first line of its docstring describes it."""
@@ -142,6 +150,7 @@ def built_in(
             domains=domains,
             home=home,
             uses=uses,
+            revision=revision,
             summary=summarise(function),
         )
         return function

@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import InputError, writing
 from ..queries import Location, matching, select
 from ..results_store import DEFAULT_STORE
-from ..results_store.queries import grouped, unified
+from ..results_store.queries import grouped, read_runs, read_scores
 from ..results_store.store import Row, Store
 from ..shelf import Specs, as_list
 from ..studies.verdicts import DEFAULT_TOLERANCE
@@ -34,14 +34,14 @@ def report(
     if not os.path.isdir((path := Path(output)).parent):
         raise InputError(f"cannot write {path}; make its folder first")
     opened, units, methods = Store(store), as_list(units), as_list(methods)
-    rows = unified(opened.rows("scores"))
+    rows = read_scores(opened)
     kept, notes = _select(rows, units, kind=kind, run=run, version=version)
     # Every method stays in the ranks and the gaps, whichever of them are shown.
     named = {row["method"] for row in matching(kept, "method", methods)}
     kept = [row | {"shown": row["method"] in named} for row in kept]
     asked = {"units": units, "methods": methods, "kind": kind, "run": run, "version": version}
     page = render(
-        **sections(kept, opened.rows("runs"), tolerance),
+        **sections(kept, read_runs(opened), tolerance),
         notes=notes,
         filters={name: value for name, value in asked.items() if value},
     )

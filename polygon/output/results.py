@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 from ..errors import InputError, unknown
 from ..results_store.queries import BOARD, grouped
 from ..results_store.store import Row
-from .failures import describe_failures
+from .failures import describe_failures, describe_marks
 from .formats import WRITERS, dumps, to_csv, to_json
 from .labels import board_title, places, provenance, told_apart
 from .numbers import cell, estimates, rounding
@@ -87,7 +87,12 @@ class Results:
 
     def remarks(self) -> list[str]:
         """What a reader must know besides the rows: notes, open tails and failures."""
-        remarks = [*self.notes, *describe_tails(self.records), *describe_failures(self.failures)]
+        remarks = [
+            *self.notes,
+            *describe_tails(self.records),
+            *describe_marks(self.records),
+            *describe_failures(self.failures),
+        ]
         return [printable(remark, keep="\n") for remark in remarks]
 
     def plot(self, path: Target = None) -> "Figure":
@@ -123,7 +128,7 @@ class Leaderboard(Results):
     COLUMNS = (
         *("unit", "method", "rank", "score", "lower", "upper", "worst", "replicates", "status"),
         *("loss", "n", "base_level", "kind", "scale", "home", "resolution", "one_class", "seed"),
-        *("precision", "unit_version", "method_version", "failure"),
+        *("precision", "unit_version", "method_version", "irreproducible", "failure"),
     )
 
     def sheets(self) -> list[Sheet]:

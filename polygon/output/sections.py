@@ -56,7 +56,7 @@ def sections(rows: list[Row], runs: list[Row], tolerance: float) -> dict[str, An
         ),
         "failures": describe_failures(Results(_shown(current)).failures),
         "tails": describe_tails(_shown(current)),
-        "runs": sorted((run for run in runs if run["run"] in used), key=lambda run: run["time"]),
+        "runs": [run for run in runs if run["run"] in used],
         "versions": {
             what: sorted({(row[f"{what}_name"], row[f"{what}_version"]) for row in _shown(current)})
             for what in ("method", "unit")

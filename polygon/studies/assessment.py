@@ -71,7 +71,7 @@ def assess(
 
     return Assessment(
         ranked(rows[: len(chosen)]),
-        [*table.notes, *notes],
+        [*table.notes, *notes, *run.notes],
         table.summary(),
         ranked(rows[len(chosen) :]),
     )

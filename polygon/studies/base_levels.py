@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine.run import Run
 from ..engine.series import Need, Series
-from ..engine.versions import DIGITS
+from ..engine.versions import Version
 from ..errors import InputError, unknown
 from ..methods.method import METHODS
 from ..search.bounds import Values
@@ -21,6 +21,7 @@ from ..tasks.unit import Unit
 from .base_measures import best_linear, given_level
 from .selection import misfit, one_method
 
+_LINEAR_REVISION = "r2"
 _ROUNDING = 1e-12  # On pure noise all rules are equal, and their last bits must not rank them.
 
 
@@ -43,7 +44,7 @@ class Base:
     """With no series, the Bayes risk. A `constant` series needs one replicate a point."""
 
     label: str
-    version: str = ""
+    version: Version | str = ""
     series: Series | None = None
     constant: bool = False
 
@@ -57,7 +58,8 @@ def base_level(run: Run, unit: Pick[Unit], level: str | Callable[..., float] | N
         if level == "bayes":
             return Base(level)
         if level == "linear":
-            return Base(level, series=run.series(unit, None, best_linear, "base level linear"))
+            series = run.series(unit, None, best_linear, "base level linear")
+            return Base(level, _LINEAR_REVISION, series)
         if name in METHODS.all() and name not in BASES.all():
             method = one_method(level)
             if problem := misfit(unit.value, method.value):
@@ -68,8 +70,10 @@ def base_level(run: Run, unit: Pick[Unit], level: str | Callable[..., float] | N
         level = BASES.pick(level).value.function
     else:
         name = getattr(level, "__name__", "function")
-    series = run.series(unit, None, partial(given_level, level), f"base level {name}")
-    return Base(name, series.parcels[2].fingerprint[:DIGITS], series, constant=True)
+    version = run.plan.versions.of_function("base level", name, level)
+    measure = partial(given_level, level)
+    series = run.series(unit, None, measure, f"base level {name}", version=version)
+    return Base(name, version, series, constant=True)
 
 
 @dataclass

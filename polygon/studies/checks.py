@@ -59,7 +59,7 @@ def check(file: str | os.PathLike[str] | None = None, **options: Any) -> Checks:
                 jobs.append(Job(rows[-1], _probe(series, unit.value)))
             except InputError as error:
                 rows[-1] |= {"status": "failed", "details": {"problems": [str(error)]}}
-        run.execute(jobs)
+        run.execute(jobs, verify=False)
     return Checks(rows)
 
 

@@ -52,7 +52,7 @@ def compare(
         row = run.row(unit, first, "difference", base_level=level.label, base_version=level.version)
         row |= {"subject": second.label, "subject_version": run.version(second)}
         jobs.append(Job(row, _difference([*sources, paired], space, goal)))
-    return Comparison(run.execute(jobs))
+    return Comparison(run.execute(jobs), run.notes)
 
 
 def _difference(sources: list[Excess], space: Space, goal: Goal) -> Steps[Row]:

@@ -44,7 +44,7 @@ def nedelko(methods: Specs = None, **options: Any) -> Nedelko:
         rows += [curve | point for point in points]
         if record["unit"] == "model-b" and record["profile"]:  # Its last point is pure noise.
             rows += _effective(record["method"], points[-1]["empirical_risk"])
-    return Nedelko(rows + [row for m in RATIOS for row in _claims(m)])
+    return Nedelko(rows + [row for m in RATIOS for row in _claims(m)], run.notes)
 
 
 def _simulate(series: Series, points: list[Point], count: int) -> Steps[Row]:

@@ -10,10 +10,9 @@ import numpy as np
 from ..engine.run import Run
 from ..engine.schedule import Job
 from ..engine.series import Need, Series
-from ..engine.versions import DIGITS
 from ..errors import InputError
 from ..estimation.estimator import ESTIMATORS, Known, RiskEstimator, Setting
-from ..estimation.trial import truth
+from ..estimation.trial import OneAtATime, truth
 from ..methods.method import Method
 from ..output.studies import Estimators
 from ..results_store.store import Row
@@ -53,21 +52,27 @@ def estimators(
                 jobs.append(_job(run, unit, method, estimator))
             elif named:
                 raise InputError(f"{estimator.label} is for the 0-1 loss, not {unit.value.loss}")
-    return Estimators(run.execute(jobs))
+    return Estimators(run.execute(jobs), run.notes)
 
 
 def _job(run: Run, unit: Pick[Unit], method: Pick[Method], pick: Pick[RiskEstimator]) -> Job:
     estimator, scale, goal = pick.value, unit.value.loss_scale, run.goal(unit)
     series = [run.series(unit, method, truth)]
-    if estimator.measure:
-        series.append(run.series(unit, method, estimator.measure, f"estimator {pick.label}"))
+    measure = estimator.measure
+    users_version = None
+    if isinstance(measure, OneAtATime):
+        code = measure.function, dict(measure.changes), measure.interval, measure.version
+        users_version = run.plan.versions.of_function("estimator", pick.label, code)
+    if measure:
+        name = f"estimator {pick.label}"
+        series.append(run.series(unit, method, measure, name, version=users_version))
 
     def half_width(level: float) -> float:
         """A square's half-width is about twice the root times the root's half-width."""
         root = max(sqrt(max(level, 0)), goal.precision * scale)
         return COVERAGE_SCALE if estimator.interval else 1.8 * root * scale
 
-    version = series[-1].parcels[2].fingerprint[:DIGITS]
+    version = users_version or f"r{estimator.revision}"
     kind = {"interval": estimator.interval}
     row = run.row(
         unit, method, "estimator", subject=pick.label, subject_version=version, details=kind

@@ -34,7 +34,7 @@ def run(
     """
     this = Run("run", **options)
     rows = this.execute(score_jobs(this, pairs(units, methods, sizes), base))
-    return Leaderboard(ranked(resolve(unified(rows))))
+    return Leaderboard(ranked(resolve(unified(rows))), this.notes)
 
 
 def score_jobs(

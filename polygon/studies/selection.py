@@ -1,12 +1,14 @@
 """From SPECs to the pairs of unit and method that a run covers."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from ..catalogue import UNITS
 from ..errors import InputError, unknown
 from ..methods.method import METHODS, Method
-from ..shelf import Pick, Specs, as_list, parse, spell_value
+from ..shelf import Pick, Specs, as_list, parse, spell_options, spell_value
 from ..tasks.losses import LOSSES
 from ..tasks.unit import Unit
 
@@ -30,9 +32,12 @@ def pick_methods(specs: Specs) -> list[Pick[Method]]:
     for pick in map(_pick_method, _expand(specs, METHOD_SETS, METHODS.all())):
         for home in set(pick.value.home) - UNITS.all().keys():
             raise InputError(f"the home of {pick.value.name}: {unknown('unit', home, UNITS.all())}")
-        grid = {key: values for key, values in pick.value.grid.items() if key not in pick.changes}
-        for values in product(*grid.values()):
-            variant = pick.changed(**dict(zip(grid, values, strict=True)))
+        grid = _named_grid(pick.value)
+        open_keys = [key for key in grid if key not in pick.changes]
+        for names in product(*(grid[key] for key in open_keys)):
+            chosen = dict(zip(open_keys, names, strict=True))
+            values = {key: grid[key][name] for key, name in chosen.items()}
+            variant = replace(pick, spellings=pick.spellings | chosen).changed(**values)
             picks[variant.label] = variant
     return list(picks.values())
 
@@ -41,10 +46,22 @@ def _pick_method(spec: str) -> Pick[Method]:
     """A SPEC can name an object in the method's grid by how it is spelt."""
     name, changes = parse(spec)
     pick = METHODS.pick(name)
-    for key in changes.keys() & pick.value.grid.keys():
-        spelt = {spell_value(value): value for value in pick.value.grid[key]}
-        changes[key] = spelt.get(spell_value(changes[key]), changes[key])
-    return pick.changed(**changes)
+    grid = _named_grid(pick.value)
+    spellings = {
+        key: spell_value(value)
+        for key, value in changes.items()
+        if spell_value(value) in grid.get(key, ())
+    }
+    values = {key: grid[key][text] for key, text in spellings.items()}
+    return replace(pick, spellings=spellings).changed(**changes | values)
+
+
+def _named_grid(method: Method) -> dict[str, dict[str, Any]]:
+    """For each setting of the grid, its values by their names in a SPEC."""
+    return {
+        key: dict(zip(spell_options(values), values, strict=True))
+        for key, values in method.grid.items()
+    }
 
 
 def one_method(spec: str) -> Pick[Method]:

@@ -85,9 +85,8 @@ def taskin(
     records = run.execute(jobs)
     published = {} if own else _published()
     rows = [row for record in records for row in _rows(record, published)]
-    return Taskin(
-        rows + _coal(published, [m.label for m in chosen]) * (not data), own.notes if own else ()
-    )
+    notes = [*own.notes, *run.notes] if own else run.notes
+    return Taskin(rows + _coal(published, [m.label for m in chosen]) * (not data), notes)
 
 
 def _columns(names: list[str], own: Table | None) -> Iterator[_Column]:

@@ -302,7 +302,8 @@ def test_a_failure_is_tried_again_only_if_something_may_have_changed():
     assert tries() == {"slow": 1, "large": 1, "wrong": 1}
     write("table", "")
     assert causes([*failed]) == dict.fromkeys(failed) | {"wrong": "exception"}
-    assert tries() == {"slow": 3, "large": 3, "wrong": 1}
+    # Two replicates, and both again to see that they are reproducible. An exception is retried.
+    assert tries() == {"slow": 5, "large": 5, "wrong": 2}
     assert causes("slow", timeout=1) == {"slow": None}
 
 

@@ -161,4 +161,4 @@ def test_stores_merge_by_copying_and_then_nothing_is_missing(processes, clean):
     shutil.copytree("theirs", "polygon-results", dirs_exist_ok=True)
     assert len(polygon.leaderboard()) == 3 and len(polygon.status()) == 2
     assert finish(processes) == clean
-    assert fits() == TOTAL
+    assert fits() == TOTAL + 2 + 4  # Two to see that it is reproducible, and four to trust it.

@@ -65,7 +65,7 @@ def test_edits_recompute_what_they_touch_and_going_back_recomputes_nothing():
     )
 
 
-def test_force_and_version_cover_a_data_file(tmp_path):
+def test_force_and_version_each_make_a_new_version(tmp_path):
     exec(ZERO, {})
     level = tmp_path / "level"
 
@@ -80,8 +80,9 @@ def test_force_and_version_cover_a_data_file(tmp_path):
         assert found(board) == found(polygon.leaderboard())
         return found(board)["reads"]
 
-    assert [run(2), run(3)] == [4, 4]  # A fingerprint cannot see the file.
-    assert [run(3, force=True), run(3)] == [9, 9] and computed() == 0
+    assert run(2) == 4
+    assert run(2, force=True) == 4 and computed() == 4
+    assert run(2) == 4 and computed() == 0
     assert run(4, version="2") == 16
     assert len({row["method_version"] for row in polygon.leaderboard(version="all")}) == 3
     assert polygon.sql("select count(*) as rows from replicates")[0]["rows"] == 4

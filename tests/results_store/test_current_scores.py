@@ -17,7 +17,7 @@ def scored(width, replicates, precision=None, **columns):
         "failure": None,
         "resolution": 0.05,
     }
-    row |= dict.fromkeys((*ENTRY, "unit_name", "n", "run"), "")
+    row |= dict.fromkeys((*ENTRY, "unit_name", "n", "run", "build", "irreproducible", "mended"), "")
     return row | {"replicates": replicates, "precision": precision, **columns}
 
 
@@ -47,8 +47,8 @@ PRECISE = scored(0.01, 5000, 0.005)
 )
 def test_the_most_telling_score_is_shown_whichever_came_first(shown, hidden):
     for first, second in permutations(range(2)):
-        assert resolve([shown | {"time": first}, hidden | {"time": second}]) == [
-            shown | {"time": first}
+        assert resolve([shown | {"sequence": first}, hidden | {"sequence": second}]) == [
+            shown | {"sequence": first, "irreproducible": None}
         ]
 
 

@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba
 
 from ...catalogue import UNITS
-from ...engine.versions import unit_version
+from ...engine.versions import unit_digest
 from ...errors import InputError
 from ...results_store.store import Row
 from ...tasks.arrays import Array
@@ -31,7 +31,8 @@ def registered_unit(row: Row) -> Unit | None:
         pick = UNITS.pick(row["unit"])
     except (InputError, UnitError):
         return None
-    return pick.value if unit_version(pick.registered) == row["unit_version"] else None
+    is_same = unit_digest(pick.registered) == row["unit_version"].partition("+")[0]
+    return pick.value if is_same else None
 
 
 @Drawing

@@ -12,7 +12,7 @@ def score(unit, method, value, half=0.005, scale=1.0, n=100, status="ok"):
     ends = (value - half, value + half) if value is not None else (None, None)
     return {
         "run": "",
-        "time": 0,
+        "sequence": 0,
         "unit_name": unit.partition(":")[0],
         "unit_settings": {"n": n},
         "method_name": method.partition(":")[0],

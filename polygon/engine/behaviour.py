@@ -1,0 +1,111 @@
+"""Checking how users' code behaves, since no fingerprint sees a data file or the environment."""
+
+from collections.abc import Callable, Sequence
+
+from ..results_store.replicates import ReplicateLog
+from .law_check import check_law
+from .plan import Plan
+from .repeats import Address, Repeats
+from .replicate_check import ReplicateCheck, Stored
+from .series import Series
+from .versions import Code, Version
+
+_CAUSES = "as when a data file or an environment variable has changed"
+
+
+class Behaviour:
+    """Settles the tags of a run's versions. `new_tag` is for code that behaves as never before."""
+
+    def __init__(self, plan: Plan, log: ReplicateLog, repeats: Repeats, new_tag: str) -> None:
+        self.notes: list[str] = []
+        self._plan = plan
+        self._log = log
+        self._repeats = repeats
+        self._new_tag = new_tag
+        self._laws_checked: set[Code] = set()
+        self._unchecked: list[ReplicateCheck] = []
+
+    def check_before(self) -> None:
+        """Check units, then methods, then measures, so that none is blamed for another's change."""
+        series = self._on_steady_laws(self._plan.series)
+        plain = [one for one in series if not one.measure_version]
+        methods = _by_code(plain, lambda one: one.method_version)
+        for code, own in methods.items():
+            if not any(self._log.holds(one.key) for one in own):
+                own += self._on_steady_laws(self._plan.elsewhere(code))
+        self._check(methods)
+
+        steady = [one for one in series if _is_reproducible(one.method_version)]
+        self._check(_by_code(steady, lambda one: one.measure_version))
+
+    def check_after(self) -> None:
+        """Find out whether the code that has now stored its first replicates is reproducible."""
+        samples = [check.sample(most=2)[:2] for check in self._unchecked]
+        self._repeats.once(_addresses(samples), new_process=True)
+        for check, sample in zip(self._unchecked, samples, strict=True):
+            check.has_changed(sample)
+
+    def _on_steady_laws(self, series: Sequence[Series]) -> list[Series]:
+        """Check the units of these series, and return those whose unit is reproducible."""
+        # A unit that holds data and no code of the user's, such as a table, hides nothing.
+        with_code = [one for one in series if one.parcels[0].foreign]
+        for code, own in _by_code(with_code, lambda one: one.unit_version).items():
+            if code not in self._laws_checked:
+                self._laws_checked.add(code)
+                last_tag = code.tag
+                registered, *used = self._plan.laws(own)
+                check_law(code, registered, used, self._repeats)
+                if code.stored and code.reproducible and code.tag != last_tag:
+                    self.notes.append(
+                        f"The unit {code.name} has the same code as in its last run but another "
+                        f"law, {_CAUSES}. It counts as another version."
+                    )
+        return [one for one in series if _is_reproducible(one.unit_version)]
+
+    def _check(self, groups: dict[Code, list[Series]]) -> None:
+        checks = [
+            ReplicateCheck(code, own, self._log, self._repeats) for code, own in groups.items()
+        ]
+        samples = [check.sample() for check in checks]
+        self._repeats.once(_addresses(samples))  # Side by side; each check then finds its own.
+        for check, sample in zip(checks, samples, strict=True):
+            code = check.code
+            code.reproducible = not self._was_irreproducible(code)
+            if not sample:
+                self._unchecked.append(check)
+            elif check.has_changed(sample):
+                outcome = "It behaves as an earlier version did, whose results are used"
+                if not check.adopt_older_tag():
+                    code.tag = self._new_tag
+                    self._unchecked.append(check)
+                    outcome = "It is recomputed as a new version"
+                self.notes.append(
+                    f"The {code.what} {code.name} has the same code as in its last run but gives "
+                    f"other results, {_CAUSES}. {outcome}."
+                )
+
+    def _was_irreproducible(self, code: Code) -> bool:
+        """Whether a method was marked before. Two repeats of it might agree by luck."""
+        version = str(Version(code, code.digest))
+        return code.what == "method" and any(
+            row["method_code"] == version and row["irreproducible"] == f"method {code.name}"
+            for row in self._plan.scores
+        )
+
+
+def _addresses(samples: Sequence[Sequence[Stored]]) -> list[Address]:
+    return [stored.address for sample in samples for stored in sample]
+
+
+def _by_code(
+    series: Sequence[Series], version_of: Callable[[Series], Version | None]
+) -> dict[Code, list[Series]]:
+    groups: dict[Code, list[Series]] = {}
+    for one in series:
+        if (version := version_of(one)) and version.code.is_users:
+            groups.setdefault(version.code, []).append(one)
+    return groups
+
+
+def _is_reproducible(version: Version | None) -> bool:
+    return version is None or version.code.reproducible

@@ -1,0 +1,61 @@
+"""Packing units, methods and measures for workers.
+
+A parcel's fingerprint says when its replicates may be reused. It is no part of a version.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..methods.method import Method
+from ..tasks.unit import Unit
+from ..workers.errors import ShippingError
+from ..workers.shipping import Parcel, pack
+
+# What a replicate depends on, besides its own unit, method and measure.
+_CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.engine.blocks")
+
+
+class Packer:
+    """Packs each value once, without the fields that have no bearing on its results."""
+
+    def __init__(self) -> None:
+        self._packed: dict[Any, tuple[Any, Parcel]] = {}
+        self.sources: dict[str, str] = {}
+
+    @property
+    def parcels(self) -> list[Parcel]:
+        return [parcel for _, parcel in self._packed.values()]
+
+    def law(self, unit: Unit) -> Parcel:
+        """The unit as replicates know it: no range of a parameter or scale changes one."""
+        blanks = {"base": "bayes", "exposes": "", "space": {}, "domains": {}, "scale": 1.0}
+        return self.pack(f"unit {unit.name}", unit, (), **blanks)
+
+    def method(self, method: Method) -> Parcel:
+        blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
+        return self.pack(f"method {method.name}", method, method.uses, **blanks)
+
+    def pack(self, what: str, value: Any, uses: Sequence[str] = (), **blanks: Any) -> Parcel:
+        key = id(value), *blanks
+        if key not in self._packed:
+            with refusing_unshippable(what):
+                parcel = pack(replace(value, **blanks) if blanks else value, [*_CORE, *uses])
+            self._packed[key] = value, parcel
+            if parcel.source:
+                self.sources[what] = parcel.source
+        return self._packed[key][1]
+
+
+@contextmanager
+def refusing_unshippable(what: str) -> Iterator[None]:
+    """Report something that cannot be pickled as bad input."""
+    try:
+        yield
+    except ShippingError as error:
+        raise InputError(
+            f"{what} cannot be sent to workers ({error}); "
+            "open files, locks and connections inside the function that uses them"
+        ) from error

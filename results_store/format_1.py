@@ -1,0 +1,73 @@
+"""Rows that were written in store format 1, as format 2 would hold them.
+
+The files stay as they are. Format 1 named everything by a fingerprint that covered Polygon's own
+code and its libraries, and ordered runs by their clocks.
+"""
+
+from collections.abc import Sequence
+
+from .store import Row
+
+# What was built in. No user could take these names.
+_UNITS = """
+    cells checkerboard fried friedman-2 friedman-3 gaussians gaussians-equal gaussians-unequal
+    heavy-tails histogram-worst hyperplane imbalance linear-collinear linear-dense linear-sparse
+    low-rank model-a model-b piecewise random-tree ringnorm smooth-boundary sparse-signal spheres
+    threenorm twonorm waveform
+""".split()  # noqa: SIM905
+_METHODS = """
+    boosting boosting-regressor fisher forest forest-regressor histogram knn knn-regressor lasso
+    logistic majority mean mlp mlp-regressor naive-bayes ols pca quadratic ridge svm svm-regressor
+    tree tree-regressor
+""".split()  # noqa: SIM905
+_ESTIMATORS = """
+    .632 .632+ binomial bootstrap cv-interval empirical holdout k-fold leave-one-out nedelko
+    repeated-k-fold training vapnik-chervonenkis
+""".split()  # noqa: SIM905
+_FIRST_REVISION = "r1"
+# Revision 2 of the base level `linear` differs from the first on these units alone.
+_LINEAR_WAS_WRONG = ("cells", "histogram-worst")
+
+
+def upgrade_runs(rows: Sequence[Row]) -> None:
+    """Order the runs of format 1 by their clocks, and put them before all others."""
+    old = [row for row in rows if row["sequence"] is None]
+    runs = [run for _, run in sorted({(row["time"], row["run"]) for row in old})]
+    position = {run: index for index, run in enumerate(runs)}
+    for row in old:
+        index = position[row["run"]]
+        row["sequence"] = index - len(runs)
+        row["follows"] = [runs[index - 1]] if index else []
+
+
+def upgrade_scores(rows: Sequence[Row]) -> None:
+    """Fill the columns that rows of format 1 lack, and give what is built in its revision."""
+    for row in rows:
+        if row["sequence"] is None:
+            _upgrade_score(row)
+    upgrade_runs(rows)
+
+
+def _upgrade_score(row: Row) -> None:
+    row["build"] = f"{row['unit_version']}-{row['method_version']}"
+    row |= {"grid_used": [], "grid_offered": [], "mended": False}
+    if row["unit_name"] in _UNITS:
+        row["unit_version"] = _FIRST_REVISION
+    if row["method_name"] in _METHODS:
+        row["method_version"] = _FIRST_REVISION
+    row["method_code"] = row["method_version"]
+
+    if row["base_level"] == "linear":
+        row["base_version"] = _FIRST_REVISION if row["unit_name"] in _LINEAR_WAS_WRONG else "r2"
+    elif _name(row["base_level"]) in _METHODS and row["base_version"]:
+        row["base_version"] = _FIRST_REVISION
+    if _name(row["subject"]) in (_ESTIMATORS if row["study"] == "estimator" else _METHODS):
+        row["subject_version"] = _FIRST_REVISION
+
+    # The fingerprints that remain cannot be compared with today's versions.
+    columns = ("method_code", "base_version", "subject_version")
+    row["format_1_versions"] = [name for name in columns if row[name] not in ("", "r1", "r2")]
+
+
+def _name(spec: str) -> str:
+    return spec.partition(":")[0]
