@@ -28,6 +28,7 @@ _ABOVE, _SLACK, _FINE = 1.4, 0.25, 0.6
 _SCOUTING, _GLANCE = 1 / 12, 1 / 8
 _OWN_EVIDENCE = 256  # Replicates that show a collapse of 1 in 50 with probability 0.994.
 _MORE_POINTS = 100  # For each numeric parameter.
+_LATE = 0.5  # The share of the budget after which open tails come first.
 _GROWTH = (1.15, 1.3, 1.6)
 
 
@@ -117,6 +118,9 @@ class _Race:
         most = len(points) + _MORE_POINTS * len(self.refiner.axes)
         wanted, unscouted = dict.fromkeys(points, self.first), len(self.refiner.axes) == 1
         while wanted:
+            if self._spent() > _LATE * self.goal.budget or self._trim(wanted) != wanted:
+                # The budget may run out, and one open tail would leave no upper bound at all.
+                wanted = to_clear(self.seen) or self._without_late_points(wanted)
             if not (affordable := self._trim(wanted)):
                 return self._result(precise=False)
             self.seen |= yield from self.source(affordable)
@@ -211,10 +215,20 @@ class _Race:
     def _half_width(self, level: float) -> float:
         return self.goal.precision * self.goal.scale(level)
 
+    def _without_late_points(self, wanted: dict[str, int]) -> dict[str, int]:
+        """Leave out new points from the last round, if their tails would need clearing."""
+        unbounded = any(isinf(values.ceiling) for values in self.seen.values())
+        if unbounded and self._trim(wanted) != wanted:
+            return {k: count for k, count in wanted.items() if k in self.seen}
+        return wanted
+
+    def _spent(self) -> int:
+        return sum(map(len, self.seen.values())) + self.dropped
+
     def _trim(self, wanted: dict[str, int]) -> dict[str, int]:
         """Scale a round down to what is left of the budget."""
         have = {k: len(self.seen.get(k, ())) for k in wanted}
-        left = self.goal.budget - sum(map(len, self.seen.values())) - self.dropped
+        left = self.goal.budget - self._spent()
         cost = sum(wanted.values()) - sum(have.values())
         if cost <= left:
             return wanted

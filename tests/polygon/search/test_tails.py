@@ -46,6 +46,16 @@ def test_a_tail_away_from_the_worst_point_is_not_overlooked(goal):
     assert np.mean([one.upper == inf and not one.precise for one in found]) >= 0.85
 
 
+def test_a_budget_is_not_spent_on_the_worst_point_while_a_tail_is_open():
+    def draw(point, rng, count):
+        return rng.lognormal(0, 0.6, count) if point["t"] < 1 else rng.normal(100, 10, count)
+
+    found = [search(draw, seed, ceiling=inf, precision=0.05, budget=20_000) for seed in range(20)]
+    assert not any(one.precise for one in found)
+    # The last round can reopen a tail by chance, with no budget left to clear it again.
+    assert np.mean([one.upper < inf for one in found]) >= 0.85
+
+
 WILD, TAME = "linear-dense:n=12,noise=1", "linear-dense:noise=1"
 
 
