@@ -25,8 +25,7 @@ _ESTIMATORS = """
     repeated-k-fold training vapnik-chervonenkis
 """.split()  # noqa: SIM905
 _FIRST_REVISION = "r1"
-# Revision 2 of the base level `linear` differs from the first on these units alone.
-_LINEAR_WAS_WRONG = ("cells", "histogram-worst")
+_ON_CELLS = ("cells", "histogram-worst")
 
 
 def upgrade_runs(rows: Sequence[Row]) -> None:
@@ -58,7 +57,7 @@ def _upgrade_score(row: Row) -> None:
     row["method_code"] = row["method_version"]
 
     if row["base_level"] == "linear":
-        row["base_version"] = _FIRST_REVISION if row["unit_name"] in _LINEAR_WAS_WRONG else "r2"
+        row["base_version"] = "r2" if _linear_level_was_right(row) else "format 1"
     elif _name(row["base_level"]) in _METHODS and row["base_version"]:
         row["base_version"] = _FIRST_REVISION
     if _name(row["subject"]) in (_ESTIMATORS if row["study"] == "estimator" else _METHODS):
@@ -67,6 +66,16 @@ def _upgrade_score(row: Row) -> None:
     # The fingerprints that remain cannot be compared with today's versions.
     columns = ("method_code", "base_version", "subject_version")
     row["format_1_versions"] = [name for name in columns if row[name] not in ("", "r1", "r2")]
+
+
+def _linear_level_was_right(row: Row) -> bool:
+    """Whether revision 2 of the base level `linear` is known to give the same b as the first."""
+    if row["kind"] == "regression":
+        return True
+    if row["unit_name"] not in _UNITS or row["unit_name"] in _ON_CELLS:
+        return False
+    changed = {part.partition("=")[0] for part in row["unit"].partition(":")[2].split(",")}
+    return changed <= {"", "n", *(row["worst"] or ())}
 
 
 def _name(spec: str) -> str:

@@ -103,6 +103,10 @@ def _most_telling(rows: list[Row]) -> Row:
     seen = max((row["replicates"] for row in scored), default=-1)
     for row in rows:  # Timeouts and unbounded tails.
         reach = row["failure"]["planned"] if row["failure"] else row["replicates"]
+        # A tail that only lacks replicates is no evidence against a score that has cleared it.
+        tail = (row.get("details") or {}).get("tail")
+        if tail and not tail["heavy"] and scored:
+            continue
         if row["status"] != "incomplete" and not is_ranked(row) and reach > seen:
             return row
     scored = [row for row in scored if not any(_overlooked(row, other) for other in scored)]
