@@ -1,0 +1,104 @@
+"""Typed results. Studies and analyses return these, and `output` shows them.
+
+Those that a store holds are defined beside the store, which imports nothing from here.
+"""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from .results_store.records import Failure as Failure
+from .results_store.records import Json as Json
+from .results_store.records import Outcome as Outcome
+from .results_store.records import ProfilePoint as ProfilePoint
+from .results_store.records import Record as Record
+from .results_store.records import RunRecord as RunRecord
+from .results_store.records import RunStamp as RunStamp
+from .results_store.records import Score as Score
+from .results_store.records import Status as Status
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Findings(Generic[T]):
+    """The records that answer a question, and what else the reader must be told."""
+
+    records: list[T]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableFindings:
+    """What `assess` found. Each of `errors` has the cross-validated error as its score."""
+
+    table: Json  # What was read.
+    errors: list[Score]
+    stand_ins: list[Score]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Record):
+    """One trial of a user's method or unit."""
+
+    what: str
+    name: str
+    tried: str
+    status: Status
+    seconds_per_fit: float | None = None
+    problems: list[str] = field(default_factory=list)
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registered(Record):
+    """A registered unit, method, risk estimator or base level. What does not apply is None."""
+
+    what: str
+    name: str
+    description: str
+    kind: str | None = None
+    parameters: dict[str, str] | None = None
+    settings: Json | None = None
+    scale: float | None = None
+    home: list[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BiasPoint(Record):
+    """A point of Nedel'ko's figure, a check of one of the paper's claims, or a failed curve."""
+
+    part: str
+    curve: str
+    m: float | None = None
+    params: Json | None = None
+    empirical_risk: float | None = None
+    risk: float | None = None
+    bias: float | None = None
+    se: float | None = None
+    search_bias: float | None = None
+    within_1_over_k: bool | None = None
+    vc_bias: float | None = None
+    vc_factor: float | None = None
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatioCell(Record):
+    """A cell of Taskin's tables: leave-one-out error over training error, at one Q."""
+
+    data: str
+    inputs: int
+    spread: float | None
+    q: int
+    method: str
+    loss: str
+    ratio: float | None = None
+    se: float | None = None
+    median: float | None = None
+    heavy_tailed: bool | None = None
+    published: float | None = None
+    agrees: bool | None = None
+    reason: str | None = None
+    replicates: int | None = None
+    failure: Failure | None = None

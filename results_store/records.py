@@ -1,0 +1,148 @@
+"""What a store holds, as typed records. docs/store.md explains each field."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Literal, Self, TypeAlias
+
+# A JSON object whose keys are the user's or a study's own, such as parameters or settings.
+Json: TypeAlias = dict[str, Any]
+Status: TypeAlias = Literal["ok", "imprecise", "incomplete", "failed"]
+
+
+class Record:
+    """A data class that converts to a dictionary of its fields, and back."""
+
+    def to_dict(self) -> Json:
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, values: Json) -> Self:
+        """The record, with defaults for the fields that `values` lacks or holds as None."""
+        known = {item.name: item for item in fields(cls)}  # type: ignore[arg-type]
+        return cls(**{k: v for k, v in values.items() if k in known and v is not None})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, list) and value and isinstance(value[0], Record):
+        return [item.to_dict() for item in value]
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure(Record):
+    """How one replicate went wrong, and what it takes to repeat it."""
+
+    cause: str  # exception, exit, crash, timeout, memory, killed or load
+    message: str
+    traceback: str = ""
+    limit: float | None = None  # The seconds or bytes that were exceeded.
+    unit: str
+    method: str | None = None  # None for a base level that is no method.
+    measure: str
+    seed: int
+    params: Json
+    replicate: int
+    class_counts: list[int] | None = None
+    planned: int = 0  # The replicates that had been asked for.
+    origin: str = "loaded"  # Where its code came from: loaded, script, session or unregistered.
+    load: list[str] = field(default_factory=list)
+    script: str | None = None
+    arguments: list[str] = field(default_factory=list)  # The script's. They are never stored.
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the code itself failed, so that no other limit or machine would mend it."""
+        return self.cause in ("exception", "exit", "crash")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfilePoint(Record):
+    """The means at one distribution of a unit."""
+
+    params: Json
+    risk: float
+    base: float
+    empirical_risk: float
+    excess: float
+    se: float
+    lower: float
+    upper: float
+    replicates: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStamp(Record):
+    """Which run wrote a record, and where that run stands among the others."""
+
+    run: str
+    time: datetime
+    sequence: int
+    follows: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord(RunStamp):
+    """What a run was asked for, and the code and libraries that it used."""
+
+    request: Json = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    behaviour: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Record):
+    """What a job found."""
+
+    status: Status = "incomplete"
+    score: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    worst: Json | None = None
+    resolution: float | None = None
+    replicates: int = 0
+    one_class: int | None = None
+    seconds_per_fit: float | None = None
+    failure: Failure | None = None
+    details: Json = field(default_factory=dict)
+    profile: list[ProfilePoint] = field(default_factory=list)
+    # What a study that finds no F - b has for each distribution. It is stored as `profile`.
+    study_profile: list[Json] = field(default_factory=list)
+    series: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(RunStamp, Outcome):
+    """One result of one run: a study of a method on a unit, with its outcome."""
+
+    study: str
+    subject: str = ""
+    subject_version: str = ""
+    unit: str
+    unit_name: str
+    unit_settings: Json
+    unit_version: str
+    kind: str
+    loss: str
+    n: int
+    scale: float
+    base_level: str = ""
+    base_version: str = ""
+    method: str
+    method_name: str
+    method_settings: Json
+    method_version: str
+    method_code: str
+    grid_offered: list[str] = field(default_factory=list)
+    grid_used: list[str] = field(default_factory=list)
+    build: str
+    home: bool
+    seed: int
+    precision: float | None = None
+    irreproducible: str | None = None
+    mended: bool = False
+    # The rest is worked out on reading, and is not stored.
+    rank: int | None = None
+    format_1_versions: list[str] = field(default_factory=list)  # Its fields that hold one.
