@@ -20,7 +20,7 @@ GRIDS = {
     ],
     "fried": [{"noise": k / 5} for k in range(21)],
 }
-ESTIMATORS = {  # Module, classifier, regressor and settings.
+RISK_ESTIMATORS = {  # Module, classifier, regressor and settings.
     "tree": ("tree", "DecisionTreeClassifier", "DecisionTreeRegressor", {"max_leaf_nodes": 8}),
     "k-NN": ("neighbors", "KNeighborsClassifier", "KNeighborsRegressor", {}),
     "SVM": ("svm", "SVC", "SVR", {}),
@@ -33,7 +33,7 @@ ESTIMATORS = {  # Module, classifier, regressor and settings.
 
 
 def estimator(unit, name):
-    module, classifier, regressor, settings = ESTIMATORS[name]
+    module, classifier, regressor, settings = RISK_ESTIMATORS[name]
     chosen = regressor if unit == "fried" else classifier
     return getattr(import_module(f"sklearn.{module}"), chosen)(**settings)
 

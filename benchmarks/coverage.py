@@ -6,9 +6,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from polygon import theory
-from polygon.catalogue import UNITS
-from polygon.engine.blocks import true_risk
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.measures.risk import true_risk
+from polygon.registry import METHODS
 
 from . import profiles
 from .harness import show

@@ -7,7 +7,7 @@ from statistics import NormalDist, geometric_mean
 
 import numpy as np
 
-from polygon.catalogue import UNITS
+from polygon.registry import UNITS
 from polygon.tasks.losses import LOSSES
 from polygon.tasks.risk import bayes_risk
 
@@ -51,7 +51,7 @@ def joblib_loop(unit, name, precision, full=False):
 def polygon_run(unit, name, precision, own):
     words = ["--method", name]
     if own:
-        module, model = baseline.ESTIMATORS[name][0], baseline.estimator(unit, name)
+        module, model = baseline.RISK_ESTIMATORS[name][0], baseline.estimator(unit, name)
         code = f"from sklearn.{module} import {type(model).__name__}\nimport polygon\n"
         Path("mine.py").write_text(f"{code}polygon.register('mine', {model!r})\n")
         words = ["--load", "mine.py", "--method", "mine"]

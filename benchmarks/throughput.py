@@ -8,9 +8,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from threadpoolctl import threadpool_limits
 
 import polygon
-from polygon.catalogue import UNITS
-from polygon.estimation.trial import Trials
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.measures.risk_estimators.trial import Trials
+from polygon.registry import METHODS
 
 from . import baseline
 from .harness import fresh, show

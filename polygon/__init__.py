@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .queries import profile as profile
     from .queries import sql as sql
     from .queries import status as status
-    from .real_data.teachers import table_unit as table_unit
+    from .tables.teachers import table_unit as table_unit
     from .registry.files import load as load
     from .registry.methods import register as register
     from .registry.units import base as base
@@ -53,7 +53,7 @@ _HOMES = {
     "sample": "studies.single",
     "sql": "queries",
     "status": "queries",
-    "table_unit": "real_data.teachers",
+    "table_unit": "tables.teachers",
     "unit": "registry.units",
 }
 

@@ -1,13 +1,50 @@
-"""The error for bad input, and the wording shared by its messages."""
+"""The errors that Polygon raises, and the wording that their messages share."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from .results_store import errors as store_errors
+from .workers import errors as worker_errors
 
-class InputError(ValueError):
+
+class PolygonError(Exception):
+    """The base of all Polygon's errors. A method's failure is a result, and raises none."""
+
+
+class InputError(PolygonError, ValueError):
     """A request that cannot be carried out. The message names the cause and the remedy."""
+
+
+class StoreError(PolygonError, store_errors.StoreError):
+    """A store is missing, damaged, too new or cannot be written."""
+
+
+class ClusterError(PolygonError, worker_errors.ClusterError):
+    """The cluster cannot do the work: it is unreachable, lost, or has other packages."""
+
+
+@contextmanager
+def as_polygon_errors() -> Iterator[None]:
+    """Turn the errors of `tasks`, `workers` and `results_store` into ours.
+
+    Those packages import nothing from Polygon, so their own errors are outside this family.
+    """
+    try:
+        yield
+    except PolygonError:
+        raise
+    except store_errors.StoreError as error:
+        raise StoreError(str(error)) from error.__cause__
+    except worker_errors.ClusterError as error:
+        raise ClusterError(str(error)) from error.__cause__
+    except ValueError as error:
+        from .tasks.errors import UnitError  # Late, as it loads NumPy and `--help` needs none.
+
+        if isinstance(error, UnitError):
+            raise InputError(str(error)) from None
+        raise
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

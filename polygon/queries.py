@@ -22,7 +22,7 @@ from .results_store.queries import (
     resolve,
 )
 from .results_store.store import Row, Store
-from .shelf import Specs, as_list, parse
+from .specs import Specs, as_list, parse
 from .studies.learning_curves import learning_curves
 from .studies.verdicts import DEFAULT_TOLERANCE, verdicts, without_stand_ins
 

@@ -2,11 +2,11 @@ import sys
 
 import pytest
 
-from polygon.catalogue import UNITS
-from polygon.estimation.estimator import ESTIMATORS
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.registry import RISK_ESTIMATORS
+from polygon.registry import METHODS
 from polygon.registry import files
-from polygon.studies.base_levels import BASES
+from polygon.registry import BASE_LEVELS
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,7 @@ def fresh_start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(files, "loaded", [])
-    for shelf in (UNITS, METHODS, ESTIMATORS, BASES):
+    for shelf in (UNITS, METHODS, RISK_ESTIMATORS, BASE_LEVELS):
         monkeypatch.setattr(shelf, "users", {})
     yield
     for name, module in list(sys.modules.items()):

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from ..shelf import Shelf
+from ..registry import UNITS
 from ..signatures import defaults, summarise
 from ..tasks.distribution import Distribution
 from ..tasks.space import Domain
 from ..tasks.unit import DIM, Unit
 
-UNITS: Shelf[Unit] = Shelf("unit", __name__)
 F = TypeVar("F", bound=Callable[..., Distribution])
 
 

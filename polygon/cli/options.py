@@ -107,7 +107,7 @@ def taking(*groups: Group) -> Callable[[Callable[..., Any]], Callable[..., int]]
                 from ..workers.parent import warm_up
 
                 own_code = options.keys() & {"load", "file"}  # It most likely uses scikit-learn.
-                warm_up(["polygon.engine.blocks", "sklearn.base" if own_code else "scipy.stats"])
+                warm_up(["polygon.measures.blocks", "sklearn.base" if own_code else "scipy.stats"])
             if plot:
                 from ..output.figures import check_path
 

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..catalogue import UNITS
-from ..methods.method import METHODS
+from ..registry import UNITS
+from ..registry import METHODS
 from ..registry import files
 from ..results_store.store import Row
-from ..shelf import Shelf
+from ..specs import Shelf
 
 
 def origin(failure: Row) -> Row:
@@ -18,9 +18,9 @@ def origin(failure: Row) -> Row:
     if failure["method"]:
         origins.add(_origin(METHODS, failure["method"]))
     if failure["measure"].startswith("estimator "):
-        from ..estimation.estimator import ESTIMATORS
+        from ..registry import RISK_ESTIMATORS
 
-        origins.add(_origin(ESTIMATORS, failure["measure"].removeprefix("estimator ")))
+        origins.add(_origin(RISK_ESTIMATORS, failure["measure"].removeprefix("estimator ")))
 
     found: Row = {"load": list(files.loaded)}
     if "unregistered" in origins:

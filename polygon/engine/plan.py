@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..errors import InputError
-from ..methods.method import METHODS, Method
+from ..methods.method import Method
+from ..registry import METHODS
 from ..results_store.history import recency
 from ..results_store.store import Row
-from ..shelf import Pick
+from ..specs import Configured
 from ..tasks.unit import Unit
 from .blocks import Measure, true_risk
 from .law import law_summary
@@ -32,8 +33,8 @@ class Plan:
 
     def add(
         self,
-        unit: Pick[Unit],
-        method: Pick[Method] | None,
+        unit: Configured[Unit],
+        method: Configured[Method] | None,
         measure: Measure = true_risk,
         name: str = "risk",
         *,
@@ -52,7 +53,7 @@ class Plan:
         """Series that sum up one unit's law: first as registered, then as these series use it."""
         registered = series[0].unit.registered
         used = {one.unit.label: one.unit for one in series}
-        units = [Pick(registered, {}, registered), *used.values()]
+        units = [Configured.unchanged(registered), *used.values()]
         return [replace(self._make(unit, None, law_summary, "law"), seed=0) for unit in units]
 
     def elsewhere(self, code: Code) -> list[Series]:
@@ -83,8 +84,8 @@ class Plan:
 
     def _make(
         self,
-        unit: Pick[Unit],
-        method: Pick[Method] | None,
+        unit: Configured[Unit],
+        method: Configured[Method] | None,
         measure: Measure,
         name: str,
         version: Version | None = None,

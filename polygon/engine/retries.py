@@ -7,7 +7,7 @@ from ..results_store.queries import ENTRY, is_final, unified, unmended
 from ..results_store.replicates import Block
 from ..results_store.store import Row, grouped
 from ..search.refine import key
-from ..shelf import parse
+from ..specs import parse
 from .repeats import Address, Repeats
 from .rows import unit_label
 from .series import Series

@@ -4,19 +4,19 @@ from typing import Any
 
 from ..methods.method import Method
 from ..results_store.store import Row
-from ..shelf import Pick, spell, spell_value
+from ..specs import Configured, spell, spell_value
 from ..tasks.unit import Unit
 from .plan import Plan
 from .series import short_hash
 from .versions import Version
 
 
-def unit_label(unit: Pick[Unit]) -> str:
+def unit_label(unit: Configured[Unit]) -> str:
     """The unit's SPEC without its base level, which has a column of its own."""
     return spell(unit.value.name, {k: v for k, v in unit.changes.items() if k != "base"})
 
 
-def describe(unit: Pick[Unit], method: Pick[Method], plan: Plan) -> Row:
+def describe(unit: Configured[Unit], method: Configured[Method], plan: Plan) -> Row:
     """The columns for a unit and a method. Versions stay objects until `settle` is called."""
     parcels = plan.packer.law(unit.value), plan.packer.method(method.value)
     return {

@@ -17,7 +17,7 @@ from ..results_store.queries import read_runs, read_scores
 from ..results_store.replicates import ReplicateLog
 from ..results_store.store import Row, Store
 from ..search.supremum import Goal
-from ..shelf import Pick, importing
+from ..specs import Configured, importing
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from ..workers import libraries
@@ -71,7 +71,7 @@ class Run:
         place = History(self.plan.scores).next_place(self.time)
         return {"run": self.id, "time": self.time, **place}
 
-    def goal(self, unit: Pick[Unit]) -> Goal:
+    def goal(self, unit: Configured[Unit]) -> Goal:
         """What the options ask of a search on this unit."""
         options, points = self.options, len(grid(unit.value.space))
         fits, most = (options.replicates or 2) * points, options.budget or MAX_FITS
@@ -83,14 +83,14 @@ class Run:
             precision, options.replicates, options.budget or DEFAULT_BUDGET, lambda level: size
         )
 
-    def version(self, method: Pick[Method]) -> Version:
+    def version(self, method: Configured[Method]) -> Version:
         """The version of a method with its settings."""
         return self.plan.versions.of_configured(method)
 
     def series(
         self,
-        unit: Pick[Unit],
-        method: Pick[Method] | None,
+        unit: Configured[Unit],
+        method: Configured[Method] | None,
         measure: Measure = true_risk,
         name: str = "risk",
         *,
@@ -100,7 +100,7 @@ class Run:
         """See `Plan.add`."""
         return self.plan.add(unit, method, measure, name, version=version, apart=apart)
 
-    def row(self, unit: Pick[Unit], method: Pick[Method], study: str, **columns: Any) -> Row:
+    def row(self, unit: Configured[Unit], method: Configured[Method], study: str, **columns: Any) -> Row:
         """A job's entry in `scores/`, as it stands until the job ends."""
         options = self.options
         return {
@@ -222,6 +222,6 @@ class Run:
             client=options.client,
             timeout=options.timeout,
             memory=int(options.memory),
-            preload=["polygon.engine.blocks", "scipy.stats", *sorted(preload)],
+            preload=["polygon.measures.blocks", "scipy.stats", *sorted(preload)],
         )
         return stack.enter_context(closing(cluster))

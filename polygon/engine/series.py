@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..methods.method import Method
 from ..results_store.replicates import Block
 from ..results_store.store import Row
-from ..shelf import Pick
+from ..specs import Configured
 from ..tasks.unit import Unit
 from ..workers.errors import Fault
 from ..workers.shipping import Parcel
@@ -22,8 +22,8 @@ class Series:
     seed: int
     fingerprints: tuple[str, ...]
     parcels: tuple[Parcel, Parcel, Parcel] = field(compare=False)  # Unit, method and measure.
-    unit: Pick[Unit] = field(compare=False)
-    method: Pick[Method] | None = field(compare=False)
+    unit: Configured[Unit] = field(compare=False)
+    method: Configured[Method] | None = field(compare=False)
     measure: str = field(compare=False)
     unit_version: Version = field(compare=False)
     method_version: Version | None = field(compare=False)

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..methods.method import Method
 from ..results_store.store import Row
-from ..shelf import Pick, is_literal
+from ..specs import Configured, is_literal
 from ..tasks.unit import Unit
 from ..workers.fingerprint import code_digest
 from .packing import refusing_unshippable
@@ -75,7 +75,7 @@ class Versions:
         digest = _digest(what, (self._of_object(what, method.given), method.kind, method.version))
         return self._version("method", method.name, digest, is_users=True)
 
-    def of_configured(self, method: Pick[Method]) -> Version:
+    def of_configured(self, method: Configured[Method]) -> Version:
         """The version of a method with its settings, which may be objects from its grid."""
         version = self.of_method(method.registered)
         if not version.code.is_users:
@@ -96,7 +96,7 @@ class Versions:
         """The version of a user's base level or risk estimator."""
         return self._version(what, name, self._of_object(f"{what} {name}", function), True)
 
-    def grid_columns(self, method: Pick[Method]) -> Row:
+    def grid_columns(self, method: Configured[Method]) -> Row:
         """The objects in the method's grid, and those of them that these settings use."""
         what = f"method {method.label}"
         offered = [value for values in method.registered.grid.values() for value in values]

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 
 from ..errors import InputError, unknown
-from ..shelf import Shelf
+from ..registry import METHODS
 from ..signatures import defaults, summarise
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
@@ -123,9 +123,6 @@ def announce(samples: Samples, index: int, *, timed: bool) -> None:
     y, classes = samples.y[index], samples.classes
     counts = np.bincount(y, minlength=classes).tolist() if classes else None
     pulse.beat((int(samples.replicates[index]), counts), timed=timed)
-
-
-METHODS: Shelf[Method] = Shelf("method", __package__)
 
 
 def built_in(

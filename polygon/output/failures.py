@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from ..results_store.store import Row
-from ..shelf import parse, spell
+from ..specs import parse, spell
 from .numbers import cell
 
 _SHOWN = 8

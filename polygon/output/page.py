@@ -10,7 +10,7 @@ from ..queries import Location, matching, select
 from ..results_store import DEFAULT_STORE
 from ..results_store.queries import grouped, read_runs, read_scores
 from ..results_store.store import Row, Store
-from ..shelf import Specs, as_list
+from ..specs import Specs, as_list
 from ..studies.verdicts import DEFAULT_TOLERANCE
 
 

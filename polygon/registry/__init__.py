@@ -1,1 +1,18 @@
-"""How users add methods, units and base levels, and how their files are loaded."""
+"""The registries of units, methods, risk estimators and base levels."""
+
+from typing import TYPE_CHECKING
+
+from .registry import Registry
+
+if TYPE_CHECKING:
+    from ..catalogue.base_levels import BaseFunction
+    from ..measures.risk_estimators.definition import RiskEstimator
+    from ..methods.method import Method
+    from ..tasks.unit import Unit
+
+UNITS: "Registry[Unit]" = Registry("unit", "polygon.catalogue")
+METHODS: "Registry[Method]" = Registry("method", "polygon.methods")
+RISK_ESTIMATORS: "Registry[RiskEstimator]" = Registry(
+    "estimator", "polygon.measures.risk_estimators"
+)
+BASE_LEVELS: "Registry[BaseFunction]" = Registry("base level")

@@ -9,8 +9,8 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
 from ..errors import InputError
-from ..shelf import importing
 from ..workers.libraries import is_local
+from .registry import being_loaded
 
 loaded: list[str] = []  # For the command that replays a failure.
 _texts: dict[Path, dict[Path, bytes]] = {}  # Each loaded file and its siblings, as they were run.
@@ -39,7 +39,7 @@ def load(path: str | os.PathLike[str]) -> None:
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
     sys.path.insert(0, str(file.parent))
-    importing.append(str(file))
+    being_loaded.append(str(file))
     try:
         with redirect_stdout(sys.stderr):
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
@@ -51,7 +51,7 @@ def load(path: str | os.PathLike[str]) -> None:
         where = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"cannot load {where}: {type(error).__name__}: {error}") from error
     finally:
-        importing.pop()
+        being_loaded.pop()
         new = {file, *_local_files().values()} - {*before.values()}
         _texts[file] = {ran: ran.read_bytes() for ran in new}
 

@@ -14,12 +14,12 @@ from ..methods.method import Method
 from ..output.assessment import Assessment
 from ..output.papers import SMALL_RATIO
 from ..real_data import measures
-from ..real_data.picks import levels, prepared, real_unit, unit_name, width
+from ..tables.units import levels, prepared, real_unit, unit_name, width
 from ..results_store.queries import ranked
 from ..results_store.store import Row
 from ..search.refine import key
 from ..search.supremum import ALPHA, Steps
-from ..shelf import Pick, Specs, as_list
+from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
 from ..tasks.unit import Unit
 from .scores import score_jobs
@@ -61,11 +61,11 @@ def assess(
     chosen, notes = _suitable(methods, unit.value)
     jobs = [_job(run, unit, method, table) for method in chosen]
     if stand_in or sizes:
-        from ..real_data.teachers import stand_in_unit
+        from ..tables.teachers import stand_in_unit
 
         made = stand_in_unit(f"{unit_name(table)} stand-in", table)
         changes = {"loss": loss} if loss else {}
-        units = [Pick(made, {}, made).changed(n=n, **changes) for n in sizes or [made.n]]
+        units = [Configured.unchanged(made).changed(n=n, **changes) for n in sizes or [made.n]]
         jobs += score_jobs(run, [(sized, method) for sized in units for method in chosen])
     rows = run.execute(jobs)
 
@@ -77,7 +77,7 @@ def assess(
     )
 
 
-def _suitable(specs: Specs, unit: Unit) -> tuple[list[Pick[Method]], list[str]]:
+def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[str]]:
     named, chosen, notes = {spec.partition(":")[0] for spec in as_list(specs)}, [], []
     for method in pick_methods(specs):
         name, problem = method.value.name, misfit(unit, method.value)
@@ -90,7 +90,7 @@ def _suitable(specs: Specs, unit: Unit) -> tuple[list[Pick[Method]], list[str]]:
     return chosen, notes
 
 
-def _job(run: Run, unit: Pick[Unit], method: Pick[Method], table: Table) -> Job:
+def _job(run: Run, unit: Configured[Unit], method: Configured[Method], table: Table) -> Job:
     ready, rows, inputs = prepared(method, table), len(table.y), width(levels(table))
     if getattr(ready.value.learner, "shortcut", None):
         exact = rows * inputs**3 <= 2e10

@@ -11,11 +11,11 @@ from ..engine.run import Run
 from ..engine.series import Need, Series
 from ..engine.versions import Version
 from ..errors import InputError, unknown
-from ..methods.method import METHODS
+from ..registry import METHODS
 from ..search.bounds import Values
 from ..search.supremum import Steps
 from ..search.tails import Tail
-from ..shelf import Pick, Shelf, parse
+from ..specs import Configured, Shelf, parse
 from ..tasks.arrays import Array
 from ..tasks.unit import Unit
 from .base_measures import best_linear, given_level
@@ -36,7 +36,7 @@ class BaseFunction:
         return self
 
 
-BASES: Shelf[BaseFunction] = Shelf("base level")
+BASE_LEVELS: Shelf[BaseFunction] = Shelf("base level")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Base:
     constant: bool = False
 
 
-def base_level(run: Run, unit: Pick[Unit], level: str | Callable[..., float] | None) -> Base:
+def base_level(run: Run, unit: Configured[Unit], level: str | Callable[..., float] | None) -> Base:
     level = unit.value.base if level is None else level
     if not (callable(level) or isinstance(level, str)):
         raise InputError(f"a base level is a name or a function, such as `lambda: {level!r}`")
@@ -60,14 +60,14 @@ def base_level(run: Run, unit: Pick[Unit], level: str | Callable[..., float] | N
         if level == "linear":
             series = run.series(unit, None, best_linear, "base level linear")
             return Base(level, _LINEAR_REVISION, series)
-        if name in METHODS.all() and name not in BASES.all():
+        if name in METHODS.all() and name not in BASE_LEVELS.all():
             method = one_method(level)
             if problem := misfit(unit.value, method.value):
                 raise InputError(f"the base level does not suit: {problem}")
             return Base(method.label, run.version(method), run.series(unit, method))
-        if name not in BASES.all():
-            raise unknown("base level", name, ["bayes", "linear", *BASES.all(), *METHODS.all()])
-        level = BASES.pick(level).value.function
+        if name not in BASE_LEVELS.all():
+            raise unknown("base level", name, ["bayes", "linear", *BASE_LEVELS.all(), *METHODS.all()])
+        level = BASE_LEVELS.pick(level).value.function
     else:
         name = getattr(level, "__name__", "function")
     version = run.plan.versions.of_function("base level", name, level)

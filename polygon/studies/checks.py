@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..engine.run import Run
 from ..engine.schedule import Job
 from ..engine.series import Need, Series
 from ..errors import InputError
 from ..methods.adapters import Estimator
-from ..methods.method import METHODS, Method
+from ..methods.method import Method
+from ..registry import METHODS
 from ..output.studies import Checks
 from ..registry.files import load
 from ..results_store.store import Row
 from ..search.refine import key
 from ..search.supremum import Steps
-from ..shelf import Pick
+from ..specs import Configured
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from .probes import probe_method, probe_unit
@@ -63,7 +64,7 @@ def check(file: str | os.PathLike[str] | None = None, **options: Any) -> Checks:
     return Checks(rows)
 
 
-def _trials() -> Iterator[tuple[str, str, Pick[Unit], Pick[Method]]]:
+def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]:
     for method in pick_methods(list(METHODS.users)) if METHODS.users else ():
         value, specs = method.value, list(_TRIED_ON[method.value.kind])
         if value.kind == "classification" and value.gives_probabilities:

@@ -11,7 +11,7 @@ from ..output.studies import Comparison
 from ..results_store.store import Row
 from ..search.bounds import Values
 from ..search.supremum import Goal, Steps, highest, open_tail, supremum, to_clear
-from ..shelf import Specs
+from ..specs import Specs
 from ..tasks.space import Space
 from .base_levels import Base, Excess, base_level
 from .scores import score

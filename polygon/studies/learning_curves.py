@@ -6,7 +6,7 @@ from itertools import pairwise
 from ..output.labels import versions_apart
 from ..results_store.queries import grouped, is_ranked, unified
 from ..results_store.store import Row
-from ..shelf import parse, spell
+from ..specs import parse, spell
 
 
 def learning_curves(scores: Sequence[Row]) -> list[Row]:

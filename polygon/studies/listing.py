@@ -1,15 +1,15 @@
 """What is registered."""
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..errors import unknown
-from ..estimation.estimator import ESTIMATORS
+from ..registry import RISK_ESTIMATORS
 from ..methods.adapters import Estimator
-from ..methods.method import METHODS
+from ..registry import METHODS
 from ..output.studies import Listing
 from ..results_store.store import Row
 from ..signatures import summarise
 from ..tasks.space import Choice
-from .base_levels import BASES
+from .base_levels import BASE_LEVELS
 
 
 def registered(what: str | None = None) -> Listing:
@@ -65,11 +65,11 @@ def _estimators() -> list[Row]:
             "kind": "interval" if estimator.interval else "point",
             "settings": estimator.measure.settings() if estimator.measure else {},
         }
-        for name, estimator in sorted(ESTIMATORS.all().items(), key=lambda item: item[1].interval)
+        for name, estimator in sorted(RISK_ESTIMATORS.all().items(), key=lambda item: item[1].interval)
     ]
 
 
 def _bases() -> list[Row]:
     levels = {"bayes": "The least risk of any rule.", "linear": "The least risk of a linear rule."}
-    levels |= {name: summarise(base.function) for name, base in BASES.all().items()}
+    levels |= {name: summarise(base.function) for name, base in BASE_LEVELS.all().items()}
     return [{"what": "base level", "name": k, "description": text} for k, text in levels.items()]

@@ -14,7 +14,7 @@ from ..output.papers import Nedelko
 from ..results_store.store import Row
 from ..search.refine import key
 from ..search.supremum import Steps
-from ..shelf import Specs
+from ..specs import Specs
 from ..tasks.space import Point, grid
 from .selection import pairs
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..engine.options import split_options
 from ..errors import InputError, unknown
 from ..output.results import Results
-from ..shelf import Specs
+from ..specs import Specs
 
 PAPERS = ("nedelko", "taskin")
 

@@ -11,8 +11,8 @@ from ..engine.run import Run
 from ..engine.schedule import Job
 from ..engine.series import Need, Series
 from ..errors import InputError
-from ..estimation.estimator import ESTIMATORS, Known, RiskEstimator, Setting
-from ..estimation.trial import OneAtATime, truth
+from ..estimation.estimator import RISK_ESTIMATORS, Known, RiskEstimator, Setting
+from ..measures.risk_estimators.trial import OneAtATime, truth
 from ..methods.method import Method
 from ..output.studies import Estimators
 from ..results_store.store import Row
@@ -20,7 +20,7 @@ from ..search.bounds import Values
 from ..search.refine import key, point_of
 from ..search.supremum import Goal, Steps, open_tail, supremum
 from ..search.tails import Tail
-from ..shelf import Pick, Specs, as_list
+from ..specs import Configured, Specs, as_list
 from ..tasks.arrays import Array
 from ..tasks.space import grid
 from ..tasks.unit import Unit
@@ -45,7 +45,7 @@ def estimators(
     if not (as_list(units) and as_list(methods)):
         raise InputError("name a unit and a method, as in --unit model-b --method tree")
     run, named, jobs = Run("estimators", **options), as_list(estimators), []
-    chosen = [ESTIMATORS.pick(spec) for spec in dict.fromkeys(named or ESTIMATORS.all())]
+    chosen = [RISK_ESTIMATORS.pick(spec) for spec in dict.fromkeys(named or RISK_ESTIMATORS.all())]
     for unit, method in pairs(units, methods, sizes):
         for estimator in chosen:
             if unit.value.loss == "0-1" or not estimator.value.zero_one:
@@ -55,7 +55,7 @@ def estimators(
     return Estimators(run.execute(jobs), run.notes)
 
 
-def _job(run: Run, unit: Pick[Unit], method: Pick[Method], pick: Pick[RiskEstimator]) -> Job:
+def _job(run: Run, unit: Configured[Unit], method: Configured[Method], pick: Configured[RiskEstimator]) -> Job:
     estimator, scale, goal = pick.value, unit.value.loss_scale, run.goal(unit)
     series = [run.series(unit, method, truth)]
     measure = estimator.measure
@@ -148,7 +148,7 @@ def _informative(miss: Array) -> float:
     return float(1 - np.isnan(miss).mean())
 
 
-def _study(errors: _Errors, run: Run, unit: Unit, method: Pick[Method], goal: Goal) -> Steps[Row]:
+def _study(errors: _Errors, run: Run, unit: Unit, method: Configured[Method], goal: Goal) -> Steps[Row]:
     estimator, details = errors.estimator, {"interval": errors.estimator.interval}
     (first,) = yield [Need(errors.series[0], key(grid(unit.space)[0]), 1)]
     dim, cells, classes = (int(first[name][0]) for name in ("dim", "cells", "classes"))

@@ -11,7 +11,7 @@ from ..results_store.queries import ranked, resolve, unified
 from ..results_store.store import Row
 from ..search.refine import point_of
 from ..search.supremum import ALPHA, Goal, Steps, Supremum, open_tail, supremum
-from ..shelf import Pick, Specs
+from ..specs import Configured, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit
 from .base_levels import Excess, base_level
@@ -39,7 +39,7 @@ def run(
 
 def score_jobs(
     run: Run,
-    chosen: list[tuple[Pick[Unit], Pick[Method]]],
+    chosen: list[tuple[Configured[Unit], Configured[Method]]],
     base: str | Callable[..., float] | None = None,
 ) -> list[Job]:
     goals = {unit: run.goal(unit) for unit in dict(chosen)}

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..errors import InputError, unknown
-from ..methods.method import METHODS, Method
-from ..shelf import Pick, Specs, as_list, parse, spell_options, spell_value
+from ..methods.method import Method
+from ..registry import METHODS
+from ..specs import Configured, Specs, as_list, parse, spell_options, spell_value
 from ..tasks.losses import LOSSES
 from ..tasks.unit import Unit
 
@@ -19,14 +20,14 @@ METHOD_SETS = {
 }
 
 
-def pick_units(specs: Specs, sizes: Iterable[int] = ()) -> list[Pick[Unit]]:
+def pick_units(specs: Specs, sizes: Iterable[int] = ()) -> list[Configured[Unit]]:
     picks = [UNITS.pick(spec) for spec in _expand(specs, UNIT_SETS, UNITS.all())]
     if sizes := as_list(sizes):
         picks = [pick.changed(n=n) for pick in picks for n in sizes]
     return list({pick.label: pick for pick in picks}.values())
 
 
-def pick_methods(specs: Specs) -> list[Pick[Method]]:
+def pick_methods(specs: Specs) -> list[Configured[Method]]:
     """A method registered with a grid stands for each setting that its SPEC leaves open."""
     picks = {}
     for pick in map(_pick_method, _expand(specs, METHOD_SETS, METHODS.all())):
@@ -42,7 +43,7 @@ def pick_methods(specs: Specs) -> list[Pick[Method]]:
     return list(picks.values())
 
 
-def _pick_method(spec: str) -> Pick[Method]:
+def _pick_method(spec: str) -> Configured[Method]:
     """A SPEC can name an object in the method's grid by how it is spelt."""
     name, changes = parse(spec)
     pick = METHODS.pick(name)
@@ -64,7 +65,7 @@ def _named_grid(method: Method) -> dict[str, dict[str, Any]]:
     }
 
 
-def one_method(spec: str) -> Pick[Method]:
+def one_method(spec: str) -> Configured[Method]:
     picks = pick_methods(spec)
     if len(picks) != 1:
         raise InputError(f"{spec!r} stands for several methods; name one, as in {picks[0].label!r}")
@@ -82,7 +83,7 @@ def misfit(unit: Unit, method: Method) -> str | None:
 
 def pairs(
     units: Specs, methods: Specs, sizes: Iterable[int] = ()
-) -> list[tuple[Pick[Unit], Pick[Method]]]:
+) -> list[tuple[Configured[Unit], Configured[Method]]]:
     """Each method with the units that suit it. Whatever was named must have a partner."""
     given, units, methods = (units, methods), as_list(units), as_list(methods)
     if (given[0] is not None and not units) or (given[1] is not None and not methods):

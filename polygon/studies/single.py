@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..catalogue import UNITS
-from ..engine.blocks import Measure, build_distribution, measure_chunk, true_risk
+from ..registry import UNITS
+from ..measures.blocks import Measure, build_distribution, measure_chunk, true_risk
 from ..engine.options import SEED
 from ..engine.packing import Packer
 from ..errors import InputError, writing
@@ -89,9 +89,9 @@ def _prepare(unit: str, method: str, estimator: str | None) -> tuple[list[Parcel
         raise InputError(problem)
     measure: Measure = true_risk
     if estimator:
-        from ..estimation.estimator import ESTIMATORS
+        from ..registry import RISK_ESTIMATORS
 
-        measure = ESTIMATORS.pick(estimator).value.measure or true_risk
+        measure = RISK_ESTIMATORS.pick(estimator).value.measure or true_risk
     packer = Packer()
     return [packer.law(chosen), packer.method(learner), packer.pack("measure", measure)], point
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..engine.options import split_options
 from ..engine.run import Run
 from ..engine.schedule import Job
@@ -18,12 +18,12 @@ from ..engine.series import Need, Series
 from ..errors import InputError, unknown
 from ..output.papers import Taskin
 from ..real_data.measures import error_ratio
-from ..real_data.picks import prepared, real_unit
+from ..tables.units import prepared, real_unit
 from ..results_store.store import Row
 from ..search.bounds import Values
 from ..search.refine import key
 from ..search.supremum import Steps
-from ..shelf import Pick, Specs, as_list
+from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
 from ..tasks.arrays import Array
 from ..tasks.space import grid
@@ -43,7 +43,7 @@ class _Column:
 
     data: str
     inputs: int
-    unit: Pick[Unit]
+    unit: Configured[Unit]
     spread: float | None = None
     table: Table | None = None
 

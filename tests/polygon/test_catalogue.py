@@ -9,8 +9,8 @@ from drawing import agree, draw, measure
 from scipy import integrate, stats
 from sklearn import datasets
 
-from polygon.catalogue import UNITS
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.registry import METHODS
 from polygon.tasks.arrays import decide
 from polygon.tasks.losses import LOSSES_OF
 from polygon.tasks.risk import bayes_risk, judge

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from polygon.catalogue import UNITS
-from polygon.engine.law import law_summary
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.measures.law import law_summary
+from polygon.registry import METHODS
 from polygon.tasks.samples import Samples
 from polygon.tasks.space import grid
 

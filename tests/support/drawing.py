@@ -1,8 +1,8 @@
 """Replicates of registered units, in this process."""
 
-from polygon.catalogue import UNITS
-from polygon.engine.blocks import true_risk
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.measures.risk import true_risk
+from polygon.registry import METHODS
 from polygon.tasks.space import grid
 
 

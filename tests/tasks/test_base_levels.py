@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import polygon
-from polygon.catalogue import UNITS
+from polygon.registry import UNITS
 from polygon.tasks import Classification, Regression, best_linear
 from polygon.tasks.best_linear import best_linear_rule
 from polygon.tasks.losses import LOSSES, LOSSES_OF

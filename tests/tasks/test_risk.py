@@ -6,7 +6,7 @@ import pytest
 from drawing import agree, draw, method
 from scipy import stats
 
-from polygon.catalogue import UNITS
+from polygon.registry import UNITS
 from polygon.tasks.best_linear import best_linear_rule
 from polygon.tasks.risk import exact_risk, judge
 

@@ -1,6 +1,6 @@
 import pytest
 
-from polygon.catalogue import UNITS
+from polygon.registry import UNITS
 from polygon.tasks import Choice, Integer, Real
 from polygon.tasks.space import domain, grid
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from users_code import install
 
 from polygon.engine.versions import Packer
-from polygon.methods.method import METHODS
+from polygon.registry import METHODS
 from polygon.tasks.losses import LOSSES
 from polygon.tasks.noise import Normal
 from polygon.tasks.on_cube import MeanOnCube

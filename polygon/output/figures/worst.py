@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba
 
-from ...catalogue import UNITS
+from ...registry import UNITS
 from ...engine.versions import unit_digest
 from ...errors import InputError
 from ...results_store.store import Row

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import polygon
-from polygon.catalogue import UNITS
-from polygon.methods.method import METHODS
+from polygon.registry import UNITS
+from polygon.registry import METHODS
 from polygon.results_store.store import Store
 
 NAMES = (

@@ -7,12 +7,12 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 
 import polygon
-from polygon.estimation.estimator import ESTIMATORS
-from polygon.estimation.trial import truth
+from polygon.registry import RISK_ESTIMATORS
+from polygon.measures.risk_estimators.trial import truth
 
 
 def estimates(name, unit, learner, count):
-    block, estimator = draw(unit, count), ESTIMATORS.pick(name).value
+    block, estimator = draw(unit, count), RISK_ESTIMATORS.pick(name).value
     known = estimator.measure(block, method(learner)) | truth(block, method(learner))
     return estimator.read(known), known, block.samples
 

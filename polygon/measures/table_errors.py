@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..estimation.trial import Trials
+from ..measures.risk_estimators.trial import Trials
 from ..methods.method import Method
 from ..tasks.arrays import Array
 from ..tasks.losses import LOSSES

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..errors import InputError, unknown
-from ..shelf import as_input_error
+from ..specs import as_polygon_errors
 from ..signatures import defaults, summarise
 from ..tasks.distribution import Classification, Distribution, Regression
 from ..tasks.errors import UnitError
@@ -46,7 +46,7 @@ def unit(
     for option in fields.keys() - _FIELDS:
         raise unknown("option", option, [*_FIELDS, *inspect.signature(unit).parameters])
 
-    @as_input_error()
+    @as_polygon_errors()
     def add(function: F) -> F:
         axes = {key: domain(described) for key, described in (space or {}).items()}
         parameters = inspect.signature(function).parameters.values()
@@ -127,12 +127,12 @@ def base(name: str, *, replace: bool = False) -> Callable[[F], F]:
     It is passed whichever it names of the unit's parameters and settings, `n`, `bayes` (the
     Bayes risk) and `distribution`.
     """
-    from ..studies.base_levels import BASES, BaseFunction
+    from ..studies.base_levels import BASE_LEVELS, BaseFunction
 
     def add(function: F) -> F:
         if name in ("bayes", "linear"):
             raise InputError(f"{name!r} is a built-in base level; choose another name")
-        BASES.add(BaseFunction(name, function), replace=replace)
+        BASE_LEVELS.add(BaseFunction(name, function), replace=replace)
         return function
 
     return add

@@ -1,24 +1,17 @@
-"""Registries of named things, and the SPECs that pick from them: `name` or `name:key=value,...`."""
+"""SPECs, such as `name` or `name:key=value,...`, and the configured things that they name."""
 
 import ast
 import json
-import pkgutil
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module, metadata
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
-from .errors import InputError, unknown
-from .tasks.errors import UnitError
+from .errors import InputError, as_polygon_errors
 from .tasks.space import plain
 
 Specs: TypeAlias = str | Iterable[str] | None
-importing: list[str] = []  # The files and plugins that are being loaded.
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 # What Python shows of a function or an object that has no `repr` of its own, and the name in it.
 _DEFAULT_REPR = re.compile(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x[0-9a-f]+>")
@@ -26,12 +19,13 @@ _AT_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def parse(spec: str) -> tuple[str, dict[str, Any]]:
+    """The name in a SPEC, and its settings."""
     if not isinstance(spec, str):
         raise InputError(f"expected a name, not {type(spec).__name__}; register it, then name it")
     name, _, rest = spec.partition(":")
     changes = {}
     for part in _split_settings(rest):
-        key, _, text = map(str.strip, part.partition("="))
+        key, _, text = (word.strip() for word in part.partition("="))
         if not key or not text:
             raise InputError(f"cannot read {spec!r}; write name:key=value,key=value")
         if key in changes:
@@ -105,15 +99,6 @@ def spell_options(options: Sequence[Any]) -> list[str]:
     ]
 
 
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    """`tasks` cannot import our error, so its own is turned into ours where users meet it."""
-    try:
-        yield
-    except UnitError as error:
-        raise InputError(error) from None
-
-
 class Configurable(Protocol):
     @property
     def name(self) -> str: ...
@@ -125,98 +110,40 @@ T = TypeVar("T", bound=Configurable)
 
 
 @dataclass(frozen=True, eq=False)
-class Pick(Generic[T]):
-    """A registered thing with the changes that a SPEC asks for."""
+class Configured(Generic[T]):
+    """A registered thing, the changes that a SPEC asks for, and the `value` that results."""
 
     registered: T
     changes: dict[str, Any]
     value: T
     spellings: dict[str, str] = field(default_factory=dict)  # Of the changes taken from a grid.
 
+    @classmethod
+    def unchanged(cls, registered: T) -> "Configured[T]":
+        return cls(registered, {}, registered)
+
     @property
     def spelt_changes(self) -> dict[str, Any]:
+        """The changes, with each object from a grid given by its name."""
         return self.changes | self.spellings
 
     @property
     def label(self) -> str:
+        """Its SPEC."""
         return spell(self.registered.name, self.spelt_changes)
 
-    def changed(self, **changes: Any) -> "Pick[T]":
+    def changed(self, **changes: Any) -> "Configured[T]":
+        """The same thing with further changes."""
         merged = self.changes | {key: plain(value) for key, value in changes.items()}
-        with as_input_error():
-            return Pick(self.registered, merged, self.registered.configure(merged), self.spellings)
-
-
-class Shelf(Generic[T]):
-    """Built-in entries come from every public module of `package`; others from users."""
-
-    def __init__(self, what: str, package: str | None = None) -> None:
-        self.what, self._package = what, package
-        self.built_in: dict[str, T] = {}
-        self.users: dict[str, T] = {}
-        self.origins: dict[str, str] = {}  # Whether a loaded file registered it, or the program.
-
-    def add(self, entry: T, *, replace: bool = False) -> None:
-        name = entry.name
-        self.check_name(name)
-        self._stock()
-        if name in self.built_in:
-            raise InputError(f"{name!r} is a built-in {self.what}; choose another name")
-        # Running a notebook's cell again is no mistake.
-        if name in self.users and not (replace or hasattr(sys, "ps1")):
-            raise InputError(
-                f"a {self.what} named {name!r} is already registered; "
-                "choose another name, or pass replace=True"
-            )
-        self.users[name] = entry
-        self.origins[name] = "loaded" if importing else "program"
-
-    def check_name(self, name: Any) -> None:
-        if not isinstance(name, str) or not name or name != name.strip() or ":" in name:
-            raise InputError(
-                f"a {self.what} needs a name first: text without ':' or outer spaces, not {name!r}"
-            )
-
-    def all(self) -> dict[str, T]:
-        self._stock()
-        _load_plugins()
-        return self.built_in | self.users
-
-    def pick(self, spec: str) -> Pick[T]:
-        name, changes = parse(spec)
-        if name not in (entries := self.all()):
-            raise unknown(self.what, name, entries)
-        return Pick(entries[name], {}, entries[name]).changed(**changes)
-
-    def _stock(self) -> None:
-        if self._package:
-            _import_all(self._package)
+        with as_polygon_errors():
+            value = self.registered.configure(merged)
+        return Configured(self.registered, merged, value, self.spellings)
 
 
 def as_list(given: Any) -> list[Any]:
     """None, one value or several, as a list. An ensemble can be iterated, but is one value."""
     if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "fit"):
         return [plain(value) for value in given]
-    return [] if given is None else [given]
-
-
-@cache
-def _import_all(package: str) -> None:
-    for module in pkgutil.iter_modules(import_module(package).__path__):
-        if not module.name.startswith("_"):
-            import_module(f"{package}.{module.name}")
-
-
-@cache
-def _load_plugins() -> None:
-    for plugin in metadata.entry_points(group="polygon"):
-        importing.append(plugin.value)
-        try:
-            if callable(loaded := plugin.load()) and plugin.attr:
-                loaded()
-        except Exception as error:
-            raise InputError(
-                f"the plugin {plugin.name!r} ({plugin.value}) raised {error!r}; fix or uninstall it"
-            ) from error
-        finally:
-            importing.pop()
+    if given is None:
+        return []
+    return [given]

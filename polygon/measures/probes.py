@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.blocks import true_risk
+from ..measures.risk import true_risk
 from ..methods.adapters import OneByOne
 from ..methods.method import Method
 from ..tasks.arrays import Array

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..methods.adapters import Factory
 from ..methods.method import Method
-from ..shelf import Pick
+from ..specs import Configured
 from ..tables import Table
 from ..tasks.rows import Rows
 from ..tasks.unit import MAX_CELLS, Unit
@@ -40,7 +40,7 @@ def width(codes: Sequence[tuple[float, ...]]) -> int:
     return sum(max(len(own), 1) for own in codes)
 
 
-def real_unit(table: Table, loss: str = "") -> Pick[Unit]:
+def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
     family = partial(Rows, table.X, table.y, len(table.classes))
     unit = Unit(
         name=unit_name(table),
@@ -52,10 +52,10 @@ def real_unit(table: Table, loss: str = "") -> Pick[Unit]:
         literal=True,
         classes=len(table.classes),
     )
-    return Pick(unit, {}, unit)
+    return Configured.unchanged(unit)
 
 
-def prepared(method: Pick[Method], table: Table) -> Pick[Method]:
+def prepared(method: Configured[Method], table: Table) -> Configured[Method]:
     """Only the built-in methods from scikit-learn get standardised inputs."""
     learner, codes = method.value.learner, levels(table)
     imputes = any(np.isnan(table.X[:, j]).any() for j, own in enumerate(codes) if not own)

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from threadpoolctl import threadpool_limits
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..errors import InputError
 from ..tables import Table, read_table
 from ..tasks import Choice, Unit

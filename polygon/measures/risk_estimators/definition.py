@@ -8,7 +8,7 @@ from ..engine.run import Run
 from ..errors import InputError
 from ..methods.method import Method, accept
 from ..search.supremum import Steps
-from ..shelf import Pick, Shelf
+from ..specs import Configured, Shelf
 from ..signatures import summarise
 from ..tasks.arrays import Array
 from ..tasks.space import Domain, Space
@@ -25,7 +25,7 @@ class Setting:
 
     run: Run
     unit: Unit
-    method: Pick[Method]
+    method: Configured[Method]
     measure: Any  # The estimator's own.
     dim: int
     cells: int
@@ -56,7 +56,7 @@ class RiskEstimator:
         return replace(self, measure=self.measure and self.measure.configure(accepted))
 
 
-ESTIMATORS: Shelf[RiskEstimator] = Shelf("estimator", __package__)
+RISK_ESTIMATORS: Shelf[RiskEstimator] = Shelf("estimator", __package__)
 
 
 def built_in(
@@ -69,7 +69,7 @@ def built_in(
     """Register a function as the `read` of a built-in estimator."""
 
     def add(read: F) -> F:
-        ESTIMATORS.built_in[name] = RiskEstimator(
+        RISK_ESTIMATORS.built_in[name] = RiskEstimator(
             name=name,
             read=read,
             measure=Resampling(measure) if measure else None,
@@ -101,7 +101,7 @@ def estimator(
             interval=interval,
             summary=summarise(function),
         )
-        ESTIMATORS.add(entry, replace=replace)
+        RISK_ESTIMATORS.add(entry, replace=replace)
         return function
 
     return add

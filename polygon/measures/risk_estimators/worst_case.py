@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..catalogue import UNITS
+from ..registry import UNITS
 from ..engine.series import Need
 from ..methods.method import growth_of
 from ..search.refine import key
 from ..search.supremum import Steps
-from ..shelf import Pick
+from ..specs import Configured
 from ..tasks.arrays import Array
 from ..tasks.space import Integer, grid
 from ..tasks.unit import Unit
@@ -18,7 +18,7 @@ from .trial import Trials, truth
 _NOISE_REPLICATES, _CALIBRATION_REPLICATES = 1000, 200
 
 
-def _families(setting: Setting) -> list[Pick[Unit]]:
+def _families(setting: Setting) -> list[Configured[Unit]]:
     """The paper's worst-case families at the unit's size. The first ends in pure noise."""
     if setting.cells:
         names, size = ("cells", "histogram-worst"), {"k": setting.cells}

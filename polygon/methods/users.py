@@ -7,8 +7,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..methods.adapters import Estimator, Function
-from ..methods.method import METHODS, Method
-from ..shelf import as_list
+from ..methods.method import Method
+from ..registry import METHODS
+from ..specs import as_list
 from ..signatures import summarise
 from ..tasks.losses import LOSSES_OF
 

@@ -1,0 +1,15 @@
+"""The default of every option. The Python functions and the command line both take them here."""
+
+from .results_store import DEFAULT_STORE
+
+STORE = DEFAULT_STORE
+SEED = 0
+PRECISION = 0.005
+STAND_IN_PRECISION = 0.02
+BUDGET = 1_000_000
+TIMEOUT = 120.0
+CHECK_TIMEOUT = 10.0
+MEMORY = "4GB"
+TOLERANCE = 0.05
+REPORT = "polygon-report.html"
+SMALL_RATIO = 1.10  # Taskin's limit for leave-one-out error over training error.

@@ -1,0 +1,1 @@
+"""All that a child process measures: risks, estimates of risk, errors on tables and probes."""

@@ -1,1 +1,0 @@
-"""Running methods on a real table, and on stand-ins for it whose truth is known."""
