@@ -6,7 +6,7 @@ code and its libraries, and ordered runs by their clocks.
 
 from collections.abc import Sequence
 
-from .store import Row
+from .records import Json
 
 # What was built in. No user could take these names.
 _UNITS = """
@@ -28,7 +28,7 @@ _FIRST_REVISION = "r1"
 _ON_CELLS = ("cells", "histogram-worst")
 
 
-def upgrade_runs(rows: Sequence[Row]) -> None:
+def upgrade_runs(rows: Sequence[Json]) -> None:
     """Order the runs of format 1 by their clocks, and put them before all others."""
     old = [row for row in rows if row["sequence"] is None]
     runs = [run for _, run in sorted({(row["time"], row["run"]) for row in old})]
@@ -39,7 +39,7 @@ def upgrade_runs(rows: Sequence[Row]) -> None:
         row["follows"] = [runs[index - 1]] if index else []
 
 
-def upgrade_scores(rows: Sequence[Row]) -> None:
+def upgrade_scores(rows: Sequence[Json]) -> None:
     """Fill the columns that rows of format 1 lack, and give what is built in its revision."""
     for row in rows:
         if row["sequence"] is None:
@@ -47,7 +47,7 @@ def upgrade_scores(rows: Sequence[Row]) -> None:
     upgrade_runs(rows)
 
 
-def _upgrade_score(row: Row) -> None:
+def _upgrade_score(row: Json) -> None:
     row["build"] = f"{row['unit_version']}-{row['method_version']}"
     row |= {"grid_used": [], "grid_offered": [], "mended": False}
     if row["unit_name"] in _UNITS:
@@ -68,7 +68,7 @@ def _upgrade_score(row: Row) -> None:
     row["format_1_versions"] = [name for name in columns if row[name] not in ("", "r1", "r2")]
 
 
-def _linear_level_was_right(row: Row) -> bool:
+def _linear_level_was_right(row: Json) -> bool:
     """Whether revision 2 of the base level `linear` is known to give the same b as the first."""
     if row["kind"] == "regression":
         return True

@@ -4,44 +4,46 @@ Each run records the runs that it `follows`: the latest that the store held when
 Runs of merged stores may not follow one another at all, and then neither replaces the other.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
 
-from .store import Row, grouped
+from .grouping import group_by
+from .records import RunStamp, Score
 
-# Each column that holds a version, and the columns that name what it is a version of.
-_VERSIONED = {
-    "unit_version": ("unit_name",),
-    "method_code": ("method_name",),
-    "base_version": ("unit_name", "base_level"),
-    "subject_version": ("study", "subject"),
+# Each field that holds a version, and what it is a version of.
+_VERSIONED: dict[str, Callable[[Score], Hashable]] = {
+    "unit_version": lambda score: score.unit_name,
+    "method_code": lambda score: score.method_name,
+    "base_version": lambda score: (score.unit_name, score.base_level),
+    "subject_version": lambda score: (score.study, score.subject),
 }
 
 
-def recency(row: Row) -> tuple[int, str]:
+def recency(record: RunStamp) -> tuple[int, str]:
     """A sort key that puts every run after those that it follows, and others by time."""
-    return row["sequence"], row["run"]
+    return record.sequence, record.run
 
 
 class History:
-    """Which runs follow which, from rows of `scores/` or `runs/`."""
+    """Which runs follow which, from their scores or their records."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
-        runs = {row["run"]: row for row in rows}
-        self._follows = {run: row["follows"] for run, row in runs.items()}
-        self._sequence = max([0, *(row["sequence"] for row in runs.values())])
+    def __init__(self, records: Iterable[RunStamp]) -> None:
+        runs = {record.run: record for record in records}
+        self._follows = {run: record.follows for run, record in runs.items()}
+        self._sequence = max([0, *(record.sequence for record in runs.values())])
 
-    def next_place(self, time: datetime) -> Row:
-        """The columns that put a run which starts at this time after all of these."""
+    def next_stamp(self, run: str, time: datetime) -> RunStamp:
+        """The stamp that puts a run which starts at `time` after all of these."""
         sequence = max(self._sequence + 1, round(time.timestamp() * 1e6))
-        return {"sequence": sequence, "follows": sorted(self._last(self._follows))}
+        follows = sorted(self._last_runs(self._follows))
+        return RunStamp(run=run, time=time, sequence=sequence, follows=follows)
 
-    def latest(self, rows: Sequence[Row]) -> list[Row]:
-        """The rows whose run no other of these rows follows."""
-        last = self._last(row["run"] for row in rows)
-        return [row for row in rows if row["run"] in last]
+    def latest(self, scores: Sequence[Score]) -> list[Score]:
+        """The scores whose run is not followed by the run of any other of them."""
+        last = self._last_runs(score.run for score in scores)
+        return [score for score in scores if score.run in last]
 
-    def _last(self, runs: Iterable[str]) -> set[str]:
+    def _last_runs(self, runs: Iterable[str]) -> set[str]:
         given = set(runs)
         earlier: set[str] = set()
         pending = list(given)
@@ -53,46 +55,46 @@ class History:
         return given - earlier
 
 
-def current(rows: Sequence[Row]) -> list[Row]:
-    """The rows of the versions that were run last."""
-    history = History(rows)
-    outdated = [*_of_older_versions(rows, history), *_of_older_grids(rows, history)]
-    hidden = {id(row) for row in outdated}
-    return [row for row in rows if id(row) not in hidden]
+def current(scores: Sequence[Score]) -> list[Score]:
+    """The scores of the versions that were run last."""
+    history = History(scores)
+    outdated = [*_of_older_versions(scores, history), *_of_older_grids(scores, history)]
+    hidden = {id(score) for score in outdated}
+    return [score for score in scores if id(score) not in hidden]
 
 
-def _of_older_versions(rows: Sequence[Row], history: History) -> list[Row]:
+def _of_older_versions(scores: Sequence[Score], history: History) -> list[Score]:
     older = []
-    for column, names in _VERSIONED.items():
-        for group in grouped(rows, *names).values():
-            if len({row[column] for row in group}) > 1:
-                older += _replaced(group, column, history)
+    for field, owner in _VERSIONED.items():
+        for group in group_by(scores, owner).values():
+            if len({getattr(score, field) for score in group}) > 1:
+                older += _replaced(group, field, history)
     return older
 
 
-def _replaced(rows: list[Row], column: str, history: History) -> list[Row]:
-    """The rows of one unit, method, base level or subject that a later version replaces."""
-    undated = [row for row in rows if column in row.get("format_1_versions", ())]
-    others = [row for row in rows if column not in row.get("format_1_versions", ())]
+def _replaced(scores: list[Score], field: str, history: History) -> list[Score]:
+    """The scores of one unit, method, base level or subject that a later version replaces."""
+    of_format_1 = [score for score in scores if field in score.format_1_versions]
+    others = [score for score in scores if field not in score.format_1_versions]
     replaced = []
-    for comparable in (undated, others):
-        versions = {row[column] for row in history.latest(comparable)}
-        replaced += [row for row in comparable if row[column] not in versions]
-    # Whether the code has changed since format 1 cannot be told, so only a rerun replaces a row.
-    rerun = {_question(row) for row in others}
-    return replaced + [row for row in undated if _question(row) in rerun]
+    for comparable in (of_format_1, others):
+        versions = {getattr(score, field) for score in history.latest(comparable)}
+        replaced += [score for score in comparable if getattr(score, field) not in versions]
+    # Whether the code has changed since format 1 cannot be told, so only a rerun replaces a score.
+    rerun = {_unversioned_entry(score) for score in others}
+    return replaced + [score for score in of_format_1 if _unversioned_entry(score) in rerun]
 
 
-def _question(row: Row) -> tuple[str, ...]:
-    return row["study"], row["subject"], row["unit"], row["base_level"], row["method"]
+def _unversioned_entry(score: Score) -> tuple[str, ...]:
+    return score.study, score.subject, score.unit, score.base_level, score.method
 
 
-def _of_older_grids(rows: Sequence[Row], history: History) -> list[Row]:
-    """The rows that used an object of a method's grid which has since been edited or removed."""
+def _of_older_grids(scores: Sequence[Score], history: History) -> list[Score]:
+    """The scores that used an object of a method's grid which has since been edited or removed."""
     older = []
-    for group in grouped(rows, "method_name").values():
-        with_objects = [row for row in group if row["grid_used"]]
+    for group in group_by(scores, lambda score: score.method_name).values():
+        with_objects = [score for score in group if score.grid_used]
         if with_objects:
-            offered = {digest for row in history.latest(group) for digest in row["grid_offered"]}
-            older += [row for row in with_objects if not offered.issuperset(row["grid_used"])]
+            offered = {digest for score in history.latest(group) for digest in score.grid_offered}
+            older += [score for score in with_objects if not offered.issuperset(score.grid_used)]
     return older

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, Self, TypeAlias
 
 # A JSON object whose keys are the user's or a study's own, such as parameters or settings.
@@ -18,8 +19,14 @@ class Record:
     @classmethod
     def from_dict(cls, values: Json) -> Self:
         """The record, with defaults for the fields that `values` lacks or holds as None."""
-        known = {item.name: item for item in fields(cls)}  # type: ignore[arg-type]
-        return cls(**{k: v for k, v in values.items() if k in known and v is not None})
+        names = _field_names(cls)
+        given = {name: values[name] for name in names if values.get(name) is not None}
+        return cls(**given)
+
+
+@cache
+def _field_names(record_class: Any) -> list[str]:
+    return [item.name for item in fields(record_class)]
 
 
 def _plain(value: Any) -> Any:
@@ -55,6 +62,13 @@ class Failure(Record):
     def is_final(self) -> bool:
         """Whether the code itself failed, so that no other limit or machine would mend it."""
         return self.cause in ("exception", "exit", "crash")
+
+    def to_dict(self) -> Json:
+        """The fields, with `script` and `arguments` only where a script registered the code."""
+        values = super().to_dict()
+        if self.script is None:
+            del values["script"], values["arguments"]
+        return values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,4 +159,5 @@ class Score(RunStamp, Outcome):
     mended: bool = False
     # The rest is worked out on reading, and is not stored.
     rank: int | None = None
-    format_1_versions: list[str] = field(default_factory=list)  # Its fields that hold one.
+    # The names of the fields whose version is a fingerprint of store format 1.
+    format_1_versions: list[str] = field(default_factory=list)

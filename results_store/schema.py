@@ -1,4 +1,4 @@
-"""The tables of a store. docs/store.md explains each column."""
+"""The columns of the files in each folder of a store. docs/store.md explains each column."""
 
 import pyarrow as pa
 
@@ -48,7 +48,7 @@ SCORES = pa.schema(
 
 RUNS = pa.schema({**_RUN, **dict.fromkeys(("request", "versions", "sources", "behaviour"), _TEXT)})
 
-TABLES = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS}
+SCHEMAS = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS}
 
 # Text columns that hold JSON, since their keys differ from row to row.
 JSON_COLUMNS = {

@@ -3,34 +3,34 @@
 import hashlib
 import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .errors import StoreError
 from .file_systems import connect, list_folder, publish, readers, without_password
-from .schema import FORMAT, JSON_COLUMNS, TABLES
+from .records import Json
+from .schema import FORMAT, JSON_COLUMNS, SCHEMAS
 
-Row: TypeAlias = dict[str, Any]
 _MARKER = "polygon-store.json"
 
 
 class Store:
+    """The store at a path or URL. With `create`, a missing or empty folder becomes one."""
+
     def __init__(self, url: str | os.PathLike[str], *, create: bool = False) -> None:
         self._address = os.fspath(url)
-        self.url = self._safe(self._address)  # As messages show it.
-        with self._blaming(f"cannot open the store {self.url}"):
+        self.url = self._hide_password(self._address)  # As messages show it.
+        with self._errors_as(f"cannot open the store {self.url}"):
             self.fs, self.root = connect(self._address)
             names = [Path(path).name for path in list_folder(self.fs, self.root)]
             if _MARKER in names:
-                with self._blaming(f"cannot read {self.root}/{_MARKER}"):
+                with self._errors_as(f"cannot read {self.root}/{_MARKER}"):
                     marker = json.loads(self.fs.cat_file(f"{self.root}/{_MARKER}"))
                     self._check_format(marker["format"])
             elif names:
@@ -40,75 +40,80 @@ class Store:
             else:
                 self._publish(f"{self.root}/{_MARKER}", json.dumps({"format": FORMAT}).encode())
 
-    def files(self, table: str) -> list[str]:
-        with self._blaming(f"cannot list the store {self.url}"):
-            paths = list_folder(self.fs, f"{self.root}/{table}")
+    def files(self, folder: str) -> list[str]:
+        with self._errors_as(f"cannot list the store {self.url}"):
+            paths = list_folder(self.fs, f"{self.root}/{folder}")
         return sorted(path for path in paths if path.endswith(".parquet"))
 
-    def write(self, table: str, run: str, groups: Sequence[pa.Table], **notes: Any) -> str:
+    def write(self, folder: str, run: str, groups: Sequence[pa.Table], **notes: Any) -> str:
         """Publish one file with a row group for each of `groups`, and `notes` in its footer."""
-        schema, sink, long = TABLES[table], pa.BufferOutputStream(), table == "replicates"
-        # The other tables have few rows to a file, and each extra would slow their reading.
-        text = [field.name for field in schema if long and field.type == pa.string()]
-        options = {"use_dictionary": text, "write_statistics": long, "store_schema": False}
+        schema = SCHEMAS[folder]
+        options = {"use_dictionary": [], "write_statistics": False, "store_schema": False}
+        # The other folders have few rows to a file, so these extras would only slow their reading.
+        if folder == "replicates":
+            options["use_dictionary"] = [
+                field.name for field in schema if field.type == pa.string()
+            ]
+            options["write_statistics"] = True
+        sink = pa.BufferOutputStream()
         with pq.ParquetWriter(sink, schema, compression="zstd", **options) as writer:
             writer.add_key_value_metadata({"polygon": json.dumps({"format": FORMAT, **notes})})
             for group in groups:
                 writer.write_table(group, row_group_size=len(group))
         data = sink.getvalue().to_pybytes()
-        path = f"{self.root}/{table}/{run}-{_digest(data)}.parquet"
+        path = f"{self.root}/{folder}/{run}-{_digest(data)}.parquet"
         self._publish(path, data)
         return path
 
-    def append(self, table: str, run: str, rows: Sequence[Row]) -> None:
-        if rows:
-            self.write(table, run, [encode(rows, TABLES[table])])
+    def append(self, folder: str, run: str, rows: Sequence[Json]) -> None:
+        """Publish the rows as one file."""
+        self.write(folder, run, [encode(rows, SCHEMAS[folder])])
 
     def open(self, path: str) -> pq.ParquetFile:
         """A file's contents, checked against the digest in its name."""
-        with self._blaming(f"cannot read {path}"):
+        with self._errors_as(f"cannot read {path}"):
             data = self.fs.cat_file(path)
         if _digest(data) not in Path(path).name:
-            raise _damaged(self._safe(path))
+            raise _damaged(self._hide_password(path))
         file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
         self._notes(file.metadata)
         return file
 
-    def footer(self, path: str) -> Row:
+    def footer(self, path: str) -> Json:
         """The notes and the number of rows of a file, without reading the rest."""
-        with self._blaming(f"cannot read {path}"), self.fs.open(path) as stream:
+        with self._errors_as(f"cannot read {path}"), self.fs.open(path) as stream:
             try:
                 metadata = pq.read_metadata(stream)
                 return self._notes(metadata) | {"rows": metadata.num_rows}
             except (ValueError, OSError, KeyError, TypeError) as error:
-                raise _damaged(self._safe(path)) from error
+                raise _damaged(self._hide_password(path)) from error
 
-    def read(self, table: str, *, without: Sequence[str] = ()) -> pa.Table:
-        schema = pa.schema([field for field in TABLES[table] if field.name not in without])
+    def read(self, folder: str, *, without: Sequence[str] = ()) -> pa.Table:
+        schema = pa.schema([field for field in SCHEMAS[folder] if field.name not in without])
 
         def read_file(path: str) -> pa.Table:
             return with_columns(self.open(path).read(schema.names, use_threads=False), schema)
 
-        parts = self.map(read_file, self.files(table))
+        parts = self.map(read_file, self.files(folder))
         return pa.concat_tables([schema.empty_table(), *parts]).combine_chunks()
 
-    def rows(self, table: str, *, without: Sequence[str] = ()) -> list[Row]:
-        return [decode(row) for row in self.read(table, without=without).to_pylist()]
+    def rows(self, folder: str, *, without: Sequence[str] = ()) -> list[Json]:
+        return [_decode(row) for row in self.read(folder, without=without).to_pylist()]
 
     def map(self, function: Any, paths: Sequence[str]) -> list[Any]:
-        """Apply a reader to many files; together, where each waits on a network."""
+        """Apply a reader to many files, in as many threads as the file system allows."""
         with ThreadPoolExecutor(readers(self.fs)) as threads:
             return list(threads.map(function, paths))
 
     def _publish(self, path: str, data: bytes) -> None:
-        with self._blaming(f"cannot write to the store {self.url}"):
+        with self._errors_as(f"cannot write to the store {self.url}"):
             publish(self.fs, path, data)
 
-    def _safe(self, text: str) -> str:
+    def _hide_password(self, text: str) -> str:
         return without_password(text, self._address)
 
-    def _notes(self, metadata: pq.FileMetaData) -> Row:
-        notes: Row = json.loads(metadata.metadata[b"polygon"])
+    def _notes(self, metadata: pq.FileMetaData) -> Json:
+        notes: Json = json.loads(metadata.metadata[b"polygon"])
         self._check_format(notes["format"])
         return notes
 
@@ -120,7 +125,8 @@ class Store:
             )
 
     @contextmanager
-    def _blaming(self, action: str) -> Iterator[None]:
+    def _errors_as(self, action: str) -> Iterator[None]:
+        """Turn any error into a StoreError whose message starts with `action`."""
         try:
             yield
         except StoreError:
@@ -129,7 +135,7 @@ class Store:
             message = f"{action}: {getattr(error, 'strerror', None) or error}"
             # A traceback would print the cause, and the password with it.
             cause = error if self.url == self._address else None
-            raise StoreError(self._safe(message)) from cause
+            raise StoreError(self._hide_password(message)) from cause
 
 
 def with_columns(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -144,24 +150,19 @@ def with_columns(table: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.table(columns, schema=schema)
 
 
-def grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
-    """The rows by their values in these columns."""
-    groups = defaultdict(list)
-    key = itemgetter(*columns)
-    for row in rows:
-        groups[key(row)].append(row)
-    return dict(groups)
-
-
-def encode(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
+def encode(rows: Sequence[Json], schema: pa.Schema) -> pa.Table:
+    """The rows' values for the schema's columns, with those of JSON columns as text."""
     columns = {name: [row.get(name) for row in rows] for name in schema.names}
     for name in JSON_COLUMNS.intersection(columns):
         columns[name] = [None if value is None else json.dumps(value) for value in columns[name]]
     return pa.table(columns, schema)
 
 
-def decode(row: Row) -> Row:
-    return {k: json.loads(v) if k in JSON_COLUMNS and v is not None else v for k, v in row.items()}
+def _decode(row: Json) -> Json:
+    for name in JSON_COLUMNS.intersection(row):
+        if row[name] is not None:
+            row[name] = json.loads(row[name])
+    return row
 
 
 def _digest(data: bytes) -> str:
