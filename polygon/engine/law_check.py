@@ -12,7 +12,7 @@ from math import isclose
 import numpy as np
 
 from ..results_store.replicates import Block
-from ..results_store.store import Row
+from ..results_store.store import Json
 from ..search.refine import key
 from ..tasks.space import grid
 from .repeats import Address, Repeats
@@ -54,7 +54,7 @@ def _addresses(series: Series, most: int) -> list[Address]:
     return [Address(series, key(points[index]), 0) for index in spread]
 
 
-def _summary(addresses: Sequence[Address], repeats: Repeats) -> Row:
+def _summary(addresses: Sequence[Address], repeats: Repeats) -> Json:
     """The numbers at each point where the unit does not fail."""
     return {
         f"{address.series.unit.label} {address.point}": _numbers(block)
@@ -71,7 +71,7 @@ def _seconds(block: Block) -> float:
     return 0.0 if block.failure else float(block.measurements["seconds"][0])
 
 
-def _same_law(one: Row, other: Row) -> bool:
+def _same_law(one: Json, other: Json) -> bool:
     places = one.keys() & other.keys()
     return bool(places) and all(_same_numbers(one[place], other[place]) for place in places)
 
@@ -84,6 +84,6 @@ def _same_numbers(one: list[float], other: list[float]) -> bool:
     return all(isclose(a, b, rel_tol=_ROUNDING) for a, b in zip(one, other, strict=False))
 
 
-def _tag(law: Row, digits: int) -> str:
+def _tag(law: Json, digits: int) -> str:
     rounded = [f"{number:.{digits}g}" for numbers in law.values() for number in numbers]
     return hashlib.sha256(json.dumps(rounded).encode()).hexdigest()[:6]

@@ -2,39 +2,32 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..registry import UNITS
-from ..registry import METHODS
-from ..registry import files
-from ..results_store.store import Row
-from ..specs import Shelf
+from ..records import Failure
+from ..registry import METHODS, RISK_ESTIMATORS, UNITS, files
+from ..registry.registry import Registry
 
 
-def origin(failure: Row) -> Row:
-    """The keys `load` and `origin` of a failure, and `script` if that registered the code."""
-    origins = {_origin(UNITS, failure["unit"])}
-    if failure["method"]:
-        origins.add(_origin(METHODS, failure["method"]))
-    if failure["measure"].startswith("estimator "):
-        from ..registry import RISK_ESTIMATORS
+def with_origin(failure: Failure) -> Failure:
+    """The failure, with the files or the script that registered its code."""
+    specs: list[tuple[Registry[Any], str]] = [(UNITS, failure.unit)]
+    if failure.method:
+        specs.append((METHODS, failure.method))
+    if failure.measure.startswith("estimator "):
+        specs.append((RISK_ESTIMATORS, failure.measure.removeprefix("estimator ")))
+    names = [(registry, spec.partition(":")[0]) for registry, spec in specs]
+    users = [(registry, name) for registry, name in names if name not in registry.built_in]
 
-        origins.add(_origin(RISK_ESTIMATORS, failure["measure"].removeprefix("estimator ")))
-
-    found: Row = {"load": list(files.loaded)}
-    if "unregistered" in origins:
-        return found | {"origin": "unregistered"}
-    if "program" not in origins:
-        return found | {"origin": "loaded"}
+    loaded = replace(failure, load=list(files.loaded), script=None)
+    if any(name not in registry.users for registry, name in users):
+        return replace(loaded, origin="unregistered")
+    if all(registry.was_loaded[name] for registry, name in users):
+        return replace(loaded, origin="loaded")
     script = getattr(sys.modules["__main__"], "__file__", None)
     if script and Path(script).is_file():
-        return {"load": [], "origin": "script", "script": os.path.relpath(script)}
-    return found | {"origin": "session"}
-
-
-def _origin(shelf: Shelf[Any], spec: str) -> str:
-    name = spec.partition(":")[0]
-    if name in shelf.built_in:
-        return "loaded"
-    return shelf.origins[name] if name in shelf.users else "unregistered"
+        path = os.path.relpath(script)
+        return replace(failure, origin="script", load=[], script=path, arguments=sys.argv[1:])
+    return replace(loaded, origin="session")

@@ -9,55 +9,69 @@ _LOG_SECONDS = 30
 
 
 class Progress:
+    """Counts a run's results and replicates, and shows them if `shown`."""
+
     def __init__(self, total: int, shown: bool) -> None:
-        self.total, self.shown = total, shown
-        self.done = self.replicates = 0
         self.notes: list[str] = []  # The results carry them too, so only a long run prints them.
-        self._started = self._logged = time.monotonic()
-        self._cached, self._waiting = 0, False
+        self._total = total
+        self._shown = shown
+        self._done = 0
+        self._done_from_store = 0  # These say nothing about the pace.
+        self._replicates = 0
+        self._started = time.monotonic()
+        self._logged = self._started
+        self._was_waiting = False
         self._bar: Any = None
         if shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
-            from rich import progress
-            from rich.console import Console
-
-            columns = progress.SpinnerColumn(), progress.BarColumn(24), "{task.description}"
-            self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-            self._task = self._bar.add_task("starting", total=total)
-            self._bar.start()
+            self._start_bar()
 
     def computed(self, replicates: int) -> None:
-        self.replicates += replicates
+        self._replicates += replicates
 
     def waiting(self, no_workers: bool) -> None:
-        if no_workers and not self._waiting:
+        """Say once, each time it happens, that the cluster is empty."""
+        if no_workers and not self._was_waiting:
             print("The cluster has no workers yet; waiting for one to join.", file=sys.stderr)
-        self._waiting = no_workers
+        self._was_waiting = no_workers
 
     def update(self, finished: int) -> None:
-        self.done += finished
-        while self.notes and self.shown and time.monotonic() - self._started > _LOG_SECONDS:
+        """Count the results that have just been finished, and show the state of the run."""
+        self._done += finished
+        if not self._replicates:
+            self._done_from_store = self._done
+        if not self._shown:
+            return
+        now = time.monotonic()
+        while self.notes and now - self._started > _LOG_SECONDS:
             print(self.notes.pop(0), file=sys.stderr)
-        if not self.replicates:  # Scores read from the store say nothing about the pace.
-            self._cached = self.done
         if self._bar:
-            self._bar.update(self._task, completed=self.done, description=self._line())
-        elif self.shown and time.monotonic() - self._logged > _LOG_SECONDS:
-            self._logged = time.monotonic()
+            self._bar.update(self._task, completed=self._done, description=self._line())
+        elif now - self._logged > _LOG_SECONDS:
+            self._logged = now
             print(self._line(), file=sys.stderr)
 
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
-        if self.shown and (self.done or self.replicates):
+        if self._shown and (self._done or self._replicates):
             print(self._line(), file=sys.stderr)
+
+    def _start_bar(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        columns = progress.SpinnerColumn(), progress.BarColumn(24), "{task.description}"
+        self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+        self._task = self._bar.add_task("starting", total=self._total)
+        self._bar.start()
 
     def _line(self) -> str:
         elapsed = time.monotonic() - self._started
         line = (
-            f"{self.done}/{self.total} results, {self.replicates:,} replicates computed "
+            f"{self._done}/{self._total} results, {self._replicates:,} replicates computed "
             f"in {elapsed:.1f} s"
         )
-        if self._cached < self.done < self.total:
-            left = elapsed * (self.total - self.done) / (self.done - self._cached)
+        if self._done_from_store < self._done < self._total:
+            left = elapsed * (self._total - self._done) / (self._done - self._done_from_store)
             line += f", about {timedelta(seconds=round(left))} left"
         return line

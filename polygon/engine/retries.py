@@ -1,87 +1,86 @@
 """Trying stored failures again, since what a method met may have been mended since."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from ..results_store.queries import ENTRY, is_final, unified, unmended
+from ..records import Failure, Score
 from ..results_store.replicates import Block
-from ..results_store.store import Row, grouped
+from ..results_store.scores import entry_of, spelt_alike, unmended
 from ..search.refine import key
 from ..specs import parse
+from .plan import Plan
+from .question import unit_label
 from .repeats import Address, Repeats
-from .rows import unit_label
 from .series import Series
 
 
-def retry_failures(
-    rows: Sequence[Row], stored: Sequence[Row], series: Sequence[Series], repeats: Repeats
-) -> dict[Series, list[Block]]:
-    """Repeat each failure that the leaderboard shows for a run's rows, and return those that stand.
+class Retried(NamedTuple):
+    scores: list[Score]  # The run's, marked as `mended` where all earlier failures now pass.
+    failures: dict[Series, list[Block]]  # Those that stand.
 
-    A row is marked as `mended` if all of its entry's failures now pass.
-    """
-    shown = _shown_failures(rows, stored)
-    addresses = {
-        id(failure): _address(failure, row, series)
-        for row, failures in shown
-        for failure in failures
-    }
-    # Code that is not reproducible may pass by luck, and a failure is never redrawn.
-    redrawn = {
-        id(failure)
-        for row, failures in shown
-        for failure in failures
-        if row["irreproducible"] and failure["replicate"] > 0
-    }
-    repeats.once([found for at, found in addresses.items() if found and at not in redrawn])
 
-    standing: dict[Series, list[Block]] = {}
-    for row, failures in shown:
-        row["mended"] = True
+def retry_failures(scores: Sequence[Score], plan: Plan, repeats: Repeats) -> Retried:
+    """Repeat each failure that the leaderboard shows for the questions of a run."""
+    earlier = _earlier_failures(scores, plan.scores)
+    to_repeat: dict[Address, list[int]] = defaultdict(list)  # With the scores that they failed.
+    standing: dict[Series, list[Block]] = defaultdict(list)
+    still_failed = set()
+    for index, failures in earlier.items():
         for failure in failures:
-            if not (address := addresses[id(failure)]):
-                continue  # The job itself will meet it, if it still fails.
-            if id(failure) in redrawn:
+            address = _address(failure, scores[index], plan.series)
+            if address is None:
+                continue  # If it still fails, the job itself will meet it.
+            if scores[index].irreproducible and failure.replicate > 0:
+                # Such code may pass by luck, and a failure is never redrawn.
                 block = Block(address.point, address.replicate, failure=failure)
+                standing[address.series].append(block)
+                still_failed.add(index)
             else:
-                (block,) = repeats.once([address])
-            if block.failure:
-                row["mended"] = False
-                standing.setdefault(address.series, []).append(block)
-    return standing
+                to_repeat[address].append(index)
+
+    for address, block in zip(to_repeat, repeats.once(list(to_repeat)), strict=True):
+        if block.failure:
+            standing[address.series].append(block)
+            still_failed.update(to_repeat[address])
+    mended = earlier.keys() - still_failed
+    marked = [replace(score, mended=index in mended) for index, score in enumerate(scores)]
+    return Retried(marked, standing)
 
 
-def _shown_failures(rows: Sequence[Row], stored: Sequence[Row]) -> list[tuple[Row, list[Row]]]:
-    """Each of the run's rows whose entry has stored failures, with those failures."""
-    if not any(row["failure"] for row in stored):
-        return []
-    spelt_alike = unified([*rows, *stored])
-    entries = grouped(spelt_alike[len(rows) :], *ENTRY)
-    shown = []
-    for row, alike in zip(rows, spelt_alike, strict=False):
-        earlier = unmended(entries.get(tuple(alike[column] for column in ENTRY), []))
-        failures = [old["failure"] for old in earlier if old["failure"]]
-        if failures := [failure for failure in failures if is_final(failure)]:
-            shown.append((row, failures))
-    return shown
+def _earlier_failures(scores: Sequence[Score], stored: Sequence[Score]) -> dict[int, list[Failure]]:
+    """By the position of each score that has any, the stored failures of its code."""
+    if not any(score.failure for score in stored):
+        return {}
+    together = spelt_alike([*scores, *stored])
+    by_entry = defaultdict(list)
+    for score in together[len(scores) :]:
+        by_entry[entry_of(score)].append(score)
+
+    earlier = {}
+    for index, score in enumerate(together[: len(scores)]):
+        olds = unmended(by_entry[entry_of(score)])
+        if failures := [old.failure for old in olds if old.failure and old.failure.is_final]:
+            earlier[index] = failures
+    return earlier
 
 
-def _address(failure: Row, row: Row, series: Sequence[Series]) -> Address | None:
-    """The failed replicate, in whichever of the row's series it belongs to."""
-    labels = [label for label in (row["method"], row["base_level"], row["subject"]) if label]
-    if failure["method"] is None or failure["method"] in labels:
-        method = failure["method"]
-    else:  # It was spelt otherwise then.
-        name = parse(failure["method"])[0]
+def _address(failure: Failure, score: Score, planned: Sequence[Series]) -> Address | None:
+    """The failed replicate, in whichever of the score's series it belongs to."""
+    labels = [label for label in (score.method, score.base_level, score.subject) if label]
+    method = failure.method
+    if method is not None and method not in labels:  # It was spelt otherwise then.
+        name = parse(method)[0]
         method = next((label for label in labels if parse(label)[0] == name), "")
-    for one in series:
+    for series in planned:
         is_same = (
-            one.measure == failure["measure"]
-            and (one.method.label if one.method else None) == method
-            and unit_label(one.unit) == row["unit"]
-            and one.unit.value.name == parse(failure["unit"])[0]
+            series.measure == failure.measure
+            and series.method_label == method
+            and unit_label(series.unit) == score.unit
+            and series.unit.value.name == parse(failure.unit)[0]
         )
         if is_same:
-            failed = replace(one, seed=failure["seed"])
-            return Address(failed, key(failure["params"]), failure["replicate"])
+            failed = replace(series, seed=failure.seed)
+            return Address(failed, key(failure.params), failure.replicate)
     return None

@@ -1,47 +1,44 @@
 """Runs many jobs at once, so that none waits for another and no worker waits for any.
 
-A job is a generator. It yields the replicates that it needs and is sent their measurements.
-Timing decides how they are cut into tasks and in what order, never which are used.
+Timing decides how replicates are cut into tasks and in what order, never which are used.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
+from ..measures.blocks import Measured, Span, run_blocks
+from ..records import Failure, Outcome
 from ..results_store.replicates import Block, ReplicateLog
-from ..results_store.store import Row
-from ..search.supremum import Steps
 from ..workers.errors import Fault
-from .blocks import Measured, Span, run_blocks
+from .job import Job, Need, ReplicateFailed
 from .memo import Memo
 from .options import Options
-from .origin import origin
+from .origin import with_origin
 from .progress import Progress
-from .series import Failed, Need, Series, failed_block
+from .series import Series, failed_block
 
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster, Task
 
-_TASK_SECONDS = (0.02, 0.5)  # Dask spends about 2 ms on a task.
-_SPANS = 500  # In one task.
+_SHORTEST_TASK = 0.02  # Seconds. Dask itself spends about 2 ms on a task.
+_LONGEST_TASK = 0.5
+_SPANS_IN_A_TASK = 500
 _JOBS_PER_THREAD = 3
+_TASKS_PER_THREAD = 2  # One running, and one waiting.
 
 
-@dataclass(eq=False)
-class Job:
-    row: Row  # Its entry in `scores/`, which the result of `steps` completes.
-    steps: Steps[Row]
-    needs: list[Need] = field(default_factory=list)
-    missing: list[Need] = field(default_factory=list)
-    waiting: list[Series] = field(default_factory=list)
-    used: set[Series] = field(default_factory=set)
-    counts: dict[str, int] = field(default_factory=dict)
+class _Sent(NamedTuple):
+    """What a task in flight was asked for."""
+
+    memo: Memo
+    spans: list[Span]
 
 
 class Schedule:
+    """`failures` are the stored ones that have been tried again in this run, and still stand."""
+
     def __init__(
         self,
         log: ReplicateLog,
@@ -50,31 +47,38 @@ class Schedule:
         progress: Progress,
         failures: Mapping[Series, Sequence[Block]],
     ) -> None:
-        """`failures` are the stored ones that have been tried again in this run, and stand."""
-        self.failures = failures
-        self.log, self.options, self.connect, self.progress = log, options, connect, progress
-        self.memos: dict[Series, Memo] = {}
-        self.active: list[Job] = []
-        self.tasks: dict[Task, tuple[Memo, list[Span]]] = {}
-        self.finished: list[Row] = []
-        self.threads = 1
+        self._log = log
+        self._options = options
+        self._connect = connect
+        self._progress = progress
+        self._failures = failures
+        self._memos: dict[Series, Memo] = {}
+        self._active: list[Job] = []
+        self._tasks: dict[Task, _Sent] = {}
+        self._ended: list[tuple[Job, Outcome]] = []
+        self._threads = 1
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[list[Row]]:
-        """Work until all jobs end. Yields often, with the rows of those that have just ended."""
+    def run(self, jobs: Iterable[Job]) -> Iterator[list[tuple[Job, Outcome]]]:
+        """Work until all jobs end. Yields often, with those that have just ended."""
         pending = deque(jobs)
-        while pending or self.active:
-            if pending and len(self.active) < 2 + _JOBS_PER_THREAD * self.threads:
-                self.active.append(job := pending.popleft())
+        while pending or self._active:
+            if pending and len(self._active) < 2 + _JOBS_PER_THREAD * self._threads:
+                job = pending.popleft()
+                self._active.append(job)
                 self._advance(job, starting=True)
             else:
-                cluster = self.connect()
-                self.threads = cluster.threads
-                self.progress.waiting(not self.threads)
-                self._dispatch(cluster)
-                for task, result in cluster.finished(timeout=0.2):
-                    self._receive(task, result)
-            finished, self.finished = self.finished, []
-            yield finished
+                self._exchange_tasks()
+            ended = self._ended
+            self._ended = []
+            yield ended
+
+    def _exchange_tasks(self) -> None:
+        cluster = self._connect()
+        self._threads = cluster.threads
+        self._progress.waiting(not self._threads)
+        self._send_tasks(cluster)
+        for task, result in cluster.finished(timeout=0.2):
+            self._receive(task, result)
 
     def _advance(self, job: Job, starting: bool = False) -> None:
         """Let a job run on until it needs something that is not known yet."""
@@ -82,87 +86,112 @@ class Schedule:
             if starting:
                 self._ask(job, next(job.steps))
             while True:
-                if failure := self._failure(job):
-                    planned = sum((job.counts | dict(need[1:] for need in job.needs)).values())
-                    failure = failure | origin(failure) | {"planned": planned}
-                    self._ask(job, job.steps.throw(Failed(failure)))
-                    continue
-                while job.missing and self.memos[job.missing[-1].series].has(*job.missing[-1][1:]):
-                    job.missing.pop()
-                if job.missing:
+                if failure := self._failure_met(job):
+                    self._ask(job, job.steps.throw(ReplicateFailed(failure)))
+                elif self._has_all(job):
+                    job.received.update(job.counts_needed())
+                    columns = [self._memos[s].first(point, count) for s, point, count in job.needs]
+                    self._ask(job, job.steps.send(columns))
+                else:
                     return
-                job.counts.update(need[1:] for need in job.needs)
-                self._ask(job, job.steps.send([self.memos[s].first(p, c) for s, p, c in job.needs]))
         except StopIteration as end:
             self._end(job, end.value)
-        except Failed as failed:
-            spent = sum(job.counts.values())
-            self._end(job, {"status": "failed", "failure": failed.failure, "replicates": spent})
+        except ReplicateFailed as failed:
+            spent = sum(job.received.values())
+            self._end(job, Outcome(status="failed", failure=failed.failure, replicates=spent))
 
     def _ask(self, job: Job, needs: list[Need]) -> None:
-        job.needs, job.missing = needs, list(needs)
-        job.waiting = list(dict.fromkeys(need.series for need in needs))
-        job.used.update(job.waiting)
-        for series in job.waiting:
-            if series not in self.memos:
-                self.memos[series] = memo = Memo(series)
-                stored = filter(self._stands, self.log.blocks(series.key))
-                for block in (*stored, *self.failures.get(series, ())):
-                    memo.add(block)
-        for series, point, count in needs:
-            self.memos[series].ask(point, count)
+        job.needs = needs
+        job.missing = list(needs)
+        job.awaited = list(dict.fromkeys(need.series for need in needs))
+        job.used.update(job.awaited)
+        for series in job.awaited:
+            if series not in self._memos:
+                self._memos[series] = self._load(series)
+        for need in needs:
+            self._memos[need.series].ask(need.point, need.replicates)
 
-    def _stands(self, block: Block) -> bool:
-        """Whether a stored block holds. A failure does only if it met a limit no smaller."""
-        if not (failure := block.failure):
-            return True
-        if not failure["limit"]:
+    def _load(self, series: Series) -> Memo:
+        memo = Memo(series)
+        for block in self._log.blocks(series.key):
+            if block.failure is None or self._would_fail_again(block.failure):
+                memo.add(block)
+        for block in self._failures.get(series, ()):
+            memo.add(block)
+        return memo
+
+    def _would_fail_again(self, failure: Failure) -> bool:
+        """Whether a stored failure met a limit that is no larger now. Others are tried again."""
+        if failure.limit is None:
             return False
-        return bool(failure["limit"] >= getattr(self.options, failure["cause"]))
+        return bool(failure.limit >= getattr(self._options, failure.cause))
 
-    def _failure(self, job: Job) -> Row | None:
-        if not any(self.memos[series].failures for series in job.waiting):
+    def _has_all(self, job: Job) -> bool:
+        """Whether the job's needs are met. Those that are met are not looked at again."""
+        while job.missing:
+            need = job.missing[-1]
+            if not self._memos[need.series].has(need.point, need.replicates):
+                return False
+            job.missing.pop()
+        return True
+
+    def _failure_met(self, job: Job) -> Failure | None:
+        if not any(self._memos[series].failures for series in job.awaited):
             return None
-        return next(filter(None, (self.memos[s].failure(p, c) for s, p, c in job.needs)), None)
+        for need in job.needs:
+            if failure := self._memos[need.series].failure(need.point, need.replicates):
+                planned = job.received | dict(job.counts_needed())
+                return replace(with_origin(failure), planned=sum(planned.values()))
+        return None
 
-    def _end(self, job: Job, result: Row) -> None:
-        self.active.remove(job)
-        job.row |= result | {"series": sorted(series.key for series in job.used)}
-        self.finished.append(job.row)
-        for series in job.used.difference(*(other.used for other in self.active)):
-            memo = self.memos.pop(series)
-            for task in [task for task, (owner, _) in self.tasks.items() if owner is memo]:
-                self.connect().cancel(task)
-                del self.tasks[task]
+    def _end(self, job: Job, outcome: Outcome) -> None:
+        """Report the outcome, and drop the series that no other job uses."""
+        self._active.remove(job)
+        keys = sorted(series.key for series in job.used)
+        self._ended.append((job, replace(outcome, series=keys)))
+        for series in job.used.difference(*(other.used for other in self._active)):
+            for task in self._tasks_of(self._memos.pop(series)):
+                self._connect().cancel(task)
+                del self._tasks[task]
 
-    def _dispatch(self, cluster: "Cluster") -> None:
-        """Keep each thread busy with one task, and one more waiting."""
-        memos = [self.memos[series] for job in self.active for series in job.waiting]
+    def _tasks_of(self, memo: Memo) -> list["Task"]:
+        return [task for task, sent in self._tasks.items() if sent.memo is memo]
+
+    def _send_tasks(self, cluster: "Cluster") -> None:
+        """Cut the queued replicates into tasks, until every thread has its share."""
+        memos = [self._memos[series] for job in self._active for series in job.awaited]
+        # A cluster that adapts starts no worker without a task, so there is always room for some.
+        room = _TASKS_PER_THREAD * max(self._threads, 1)
         backlog = sum(memo.queued * (memo.pace or 0) for memo in memos)
-        room = 2 * max(self.threads, 1)  # A cluster that adapts starts no worker without a task.
-        seconds = float(np.clip(backlog / room, *_TASK_SECONDS))
+        seconds = min(max(backlog / room, _SHORTEST_TASK), _LONGEST_TASK)
         for memo in memos:
-            while memo.queue and len(self.tasks) < room:
-                # One replicate goes first, alone: it shows the cost, and a broken method.
-                if memo.pace is None and any(memo is owner for owner, _ in self.tasks.values()):
+            while memo.queue and len(self._tasks) < room:
+                if memo.pace is not None:
+                    self._send(cluster, memo, max(int(seconds / memo.pace), 1))
+                elif not self._tasks_of(memo):
+                    # One replicate goes first, alone: it shows the cost, and a broken method.
+                    self._send(cluster, memo, 1)
+                else:
                     break
-                spans = memo.take(max(int(seconds / (memo.pace or seconds)), 1), _SPANS)
-                arguments = memo.series.seed, spans, memo.pace or 1.0
-                task = cluster.submit(run_blocks, memo.series.parcels, *arguments)
-                self.tasks[task] = memo, spans
+
+    def _send(self, cluster: "Cluster", memo: Memo, replicates: int) -> None:
+        series = memo.series
+        spans = memo.take(replicates, _SPANS_IN_A_TASK)
+        task = cluster.submit(run_blocks, series.parcels, series.seed, spans, memo.pace or 1.0)
+        self._tasks[task] = _Sent(memo, spans)
 
     def _receive(self, task: "Task", result: list[Measured] | Fault) -> None:
-        memo, spans = self.tasks.pop(task)
+        memo, spans = self._tasks.pop(task)
         if isinstance(result, Fault):
-            blocks = [failed_block(result, memo.series, *spans[0][:2])]
+            blocks = [failed_block(result, memo.series, spans[0].point, spans[0].first)]
         else:
             blocks = [Block(*measured) for measured in result]
-            count = sum(map(len, blocks))
+            count = sum(len(block) for block in blocks)
             memo.pace = sum(block.measurements["seconds"].sum() for block in blocks) / count
-            self.progress.computed(count)
+            self._progress.computed(count)
         for block in blocks:
             memo.add(block)
-            self.log.add(memo.labels, block)
+            self._log.add(memo.labels, block)
         memo.put_back(spans)
-        for job in [job for job in self.active if memo.series in job.waiting]:
+        for job in [job for job in self._active if memo.series in job.awaited]:
             self._advance(job)

@@ -3,11 +3,11 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..methods.method import Method
-from ..results_store.replicates import Block
-from ..results_store.store import Row
+from ..results_store.replicates import Block, SeriesLabels
+from ..records import Failure
 from ..specs import Configured
 from ..tasks.unit import Unit
 from ..workers.errors import Fault
@@ -40,31 +40,20 @@ class Series:
         return short_hash([self.seed, self.fingerprints, [code.tag for code in self.codes]])
 
     @property
-    def labels(self) -> Row:
+    def method_label(self) -> str | None:
+        return self.method.label if self.method else None
+
+    @property
+    def labels(self) -> SeriesLabels:
         """The columns that its stored rows share."""
-        return {
-            "series": self.key,
-            "measure": self.measure,
-            "seed": self.seed,
-            "unit": self.unit.label,
-            "method": self.method.label if self.method else None,
-            "method_version": str(self.method_version) if self.method_version else None,
-        }
-
-
-class Need(NamedTuple):
-    """The first `count` replicates of a series at a point."""
-
-    series: Series
-    point: str
-    count: int  # type: ignore[assignment]
-
-
-class Failed(Exception):
-    """Thrown into a job when a replicate that it needs has failed."""
-
-    def __init__(self, failure: Row) -> None:
-        self.failure = failure
+        return SeriesLabels(
+            series=self.key,
+            measure=self.measure,
+            seed=self.seed,
+            unit=self.unit.label,
+            method=self.method_label,
+            method_version=str(self.method_version) if self.method_version else None,
+        )
 
 
 def failed_block(fault: Fault, series: Series, point: str, replicate: int) -> Block:
@@ -72,13 +61,19 @@ def failed_block(fault: Fault, series: Series, point: str, replicate: int) -> Bl
     last_point, last_note = fault.note
     point = last_point or point
     replicate, class_counts = last_note or (replicate, None)
-    failure = {
-        **{name: getattr(fault, name) for name in ("cause", "message", "traceback", "limit")},
-        **{name: series.labels[name] for name in ("unit", "method", "measure", "seed")},
-        "params": json.loads(point),
-        "replicate": replicate,
-        "class_counts": class_counts,
-    }
+    failure = Failure(
+        cause=fault.cause,
+        message=fault.message,
+        traceback=fault.traceback,
+        limit=fault.limit,
+        unit=series.unit.label,
+        method=series.method_label,
+        measure=series.measure,
+        seed=series.seed,
+        params=json.loads(point),
+        replicate=replicate,
+        class_counts=class_counts,
+    )
     return Block(point, replicate, failure=failure)
 
 

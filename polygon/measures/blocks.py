@@ -1,45 +1,45 @@
-"""What a child process does: unit -> sample -> rule -> risk -> row, for blocks of replicates."""
+"""What a child process runs: a measure, on blocks of consecutive replicates."""
 
 import json
 import time
 import zlib
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from ..methods.method import Blockwise, Method
-from ..tasks.arrays import Array
+from ..methods.method import Method
 from ..tasks.distribution import Distribution
-from ..tasks.risk import bayes_risk, judge, worst_risk
 from ..tasks.samples import Draw
 from ..tasks.unit import Unit
 from ..workers.pulse import pulse
 from ..workers.randomness import seed_everything
-
-# Gives named measurements: for each, one value per replicate or one for them all.
-Measure: TypeAlias = Callable[[Draw, Method], dict[str, Array | float]]
-Span: TypeAlias = tuple[str, int, int]  # A point, a first replicate and the one after the last.
-Measured: TypeAlias = tuple[str, int, dict[str, Array]]
+from .measure import Columns, Measure
 
 _CHUNK_NUMBERS = 200_000  # Inputs in one chunk of replicates: about what a core's cache holds.
-_CHUNK_SECONDS, _CHUNK_FITS = 0.25, 64  # For methods that fit one sample at a time.
+_CHUNK_SECONDS = 0.25
+_CHUNK_FITS = 64  # For methods that fit one sample at a time.
 _TASK_SECONDS = 2.0  # Then a task hands back what it has, so a kill loses little.
+_KEPT_DISTRIBUTIONS = 1024
+# By the unit's id and the point. The unit is kept too, so that no other takes its id.
 _distributions: dict[tuple[int, str], tuple[Unit, Distribution]] = {}
 
 
-def true_risk(draw: Draw, method: Method) -> dict[str, Array | float]:
-    """The measure behind a score."""
-    y = draw.samples.y
-    (risk,), fitted = judge(draw, method.fit(draw.samples))
-    return {
-        "risk": risk,
-        "empirical_risk": draw.loss.observed(fitted, y).mean(1),
-        "bayes_risk": bayes_risk(draw.distribution, draw.loss),
-        "worst_risk": worst_risk(draw.distribution, draw.loss),
-        "one_class": (y == y[:, :1]).all(1) & (draw.samples.classes > 0),
-    }
+class Span(NamedTuple):
+    """The replicates from `first` up to, but not including, `stop` at one point."""
+
+    point: str
+    first: int
+    stop: int
+
+
+class Measured(NamedTuple):
+    """The measurements of consecutive replicates at one point."""
+
+    point: str
+    first: int
+    columns: Columns
 
 
 def run_blocks(
@@ -49,39 +49,27 @@ def run_blocks(
 
     `pace` is the expected seconds per replicate. It sets the size of chunks, never a result.
     """
-    done: list[Measured] = []
+    experiment = Experiment(unit, method, measure, seed)
     deadline = time.perf_counter() + _TASK_SECONDS
+    done: list[Measured] = []
     for point, first, stop in spans:
-        while first < stop and not (done and time.perf_counter() > deadline):
+        while first < stop:
+            if done and time.perf_counter() > deadline:
+                return done
             most = min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
-            measurements = measure_chunk(unit, method, measure, seed, point, first, most)
-            done.append((point, first, _with_processor(measurements)))
-            first, pace = first + len(measurements["seconds"]), measurements["seconds"][0]
+            columns = experiment.measure_chunk(point, first, most)
+            done.append(Measured(point, first, _with_processor(columns)))
+            first += len(columns["seconds"])
+            pace = columns["seconds"][0]
     return done
 
 
 def repeat_replicate(
     unit: Unit, method: Method, measure: Measure, seed: int, point: str, replicate: int, times: int
-) -> list[dict[str, Array]]:
+) -> list[Columns]:
     """Measure one replicate several times over."""
-    return [
-        _with_processor(measure_chunk(unit, method, measure, seed, point, replicate, 1))
-        for _ in range(times)
-    ]
-
-
-def _with_processor(measurements: dict[str, Array]) -> dict[str, Array]:
-    return measurements | {"processor": np.full_like(measurements["seconds"], _processor())}
-
-
-@cache
-def _processor() -> int:
-    """A number for what decides the last bits of results: the instructions that BLAS uses."""
-    from threadpoolctl import threadpool_info
-
-    kernels = {str(library.get("architecture")) for library in threadpool_info()} - {"None"}
-    instructions = np.show_config(mode="dicts")["SIMD Extensions"]
-    return zlib.crc32(json.dumps([sorted(kernels), instructions], sort_keys=True).encode())
+    experiment = Experiment(unit, method, measure, seed)
+    return [_with_processor(experiment.measure_chunk(point, replicate, 1)) for _ in range(times)]
 
 
 def build_distribution(unit: Unit, point: str) -> Distribution:
@@ -90,32 +78,76 @@ def build_distribution(unit: Unit, point: str) -> Distribution:
     return unit.distribution(json.loads(point))
 
 
-def measure_chunk(
-    unit: Unit, method: Method, measure: Measure, seed: int, point: str, first: int, most: int
-) -> dict[str, Array]:
-    """Measure up to `most` replicates together."""
-    pulse.context = point
-    pulse.beat((first, None), timed=False)
-    if (id(unit), point) not in _distributions:
-        if len(_distributions) >= 1024:
-            _distributions.clear()
-        _distributions[id(unit), point] = unit, build_distribution(unit, point)
-    distribution = _distributions[id(unit), point][1]
-    numbers = (unit.n + max(unit.points, distribution.cells, 128)) * (distribution.dim + 1)
-    count = min(most, max(_CHUNK_NUMBERS // numbers, 1))
-    if method and not isinstance(method.learner, Blockwise):
-        count = min(count, _CHUNK_FITS)
-    draw = unit.draw(distribution, json.loads(point), seed, range(first, first + count))
-    if not unit.revision:  # It may draw from a shared generator, which must not repeat itself.
-        seed_everything(int(draw.stream.seeds("unit")[0]))
-    started = time.perf_counter()
-    try:
-        values = {k: np.full(count, v, float) for k, v in measure(draw, method).items()}
-        if not all(np.isfinite(values.get(name, 0)).all() for name in ("risk", "empirical_risk")):
-            raise FloatingPointError("the risk is NaN or infinite; predictions may be too large")
-    except Exception:
-        if count > 1 and not pulse.read()[1]:  # Outside a single fit: find the replicate at fault.
-            for replicate in range(first, first + count):
-                measure_chunk(unit, method, measure, seed, point, replicate, 1)
-        raise
-    return values | {"seconds": np.full(count, (time.perf_counter() - started) / count)}
+@dataclass(frozen=True)
+class Experiment:
+    """A measure of a method on a unit, with a seed."""
+
+    unit: Unit
+    method: Method
+    measure: Measure
+    seed: int
+
+    def measure_chunk(self, point: str, first: int, most: int) -> Columns:
+        """Measure up to `most` replicates together, and time them."""
+        pulse.context = point
+        pulse.beat((first, None), timed=False)
+        distribution = self._distribution(point)
+        count = min(most, self._chunk_size(distribution))
+        replicates = range(first, first + count)
+        draw = self.unit.draw(distribution, json.loads(point), self.seed, replicates)
+        if not self.unit.revision:
+            # A user's unit may draw from a shared generator, which must not repeat itself.
+            seed_everything(int(draw.stream.seeds("unit")[0]))
+
+        started = time.perf_counter()
+        try:
+            columns = self._columns(draw)
+        except Exception:
+            _, in_one_fit = pulse.read()
+            if count > 1 and not in_one_fit:  # Go through them singly, to name the one at fault.
+                for replicate in replicates:
+                    self.measure_chunk(point, replicate, 1)
+            raise
+        seconds = time.perf_counter() - started
+        return columns | {"seconds": np.full(count, seconds / count)}
+
+    def _columns(self, draw: Draw) -> Columns:
+        measurements = self.measure(draw, self.method)
+        count = draw.stream.count
+        columns = {name: np.full(count, value, float) for name, value in measurements.items()}
+        for name in ("risk", "empirical_risk"):
+            if name in columns and not np.isfinite(columns[name]).all():
+                raise FloatingPointError(
+                    "the risk is NaN or infinite; predictions may be too large"
+                )
+        return columns
+
+    def _distribution(self, point: str) -> Distribution:
+        key = id(self.unit), point
+        if key not in _distributions:
+            if len(_distributions) >= _KEPT_DISTRIBUTIONS:
+                _distributions.clear()
+            _distributions[key] = self.unit, build_distribution(self.unit, point)
+        return _distributions[key][1]
+
+    def _chunk_size(self, distribution: Distribution) -> int:
+        rows = self.unit.n + max(self.unit.points, distribution.cells, 128)
+        size = max(_CHUNK_NUMBERS // (rows * (distribution.dim + 1)), 1)
+        if self.method and not self.method.learner.fits_blocks:
+            return min(size, _CHUNK_FITS)
+        return size
+
+
+def _with_processor(columns: Columns) -> Columns:
+    return columns | {"processor": np.full_like(columns["seconds"], _processor())}
+
+
+@cache
+def _processor() -> int:
+    """A number for what decides the last bits of results: the instructions that BLAS uses."""
+    from threadpoolctl import threadpool_info
+
+    kernels = {library["architecture"] for library in threadpool_info() if "architecture" in library}
+    instructions = np.show_config(mode="dicts")["SIMD Extensions"]
+    description = json.dumps([sorted(map(str, kernels)), instructions], sort_keys=True)
+    return zlib.crc32(description.encode())

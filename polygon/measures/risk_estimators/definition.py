@@ -1,47 +1,60 @@
-"""An estimator of risk: what it measures on a sample, and how its estimate is read from that."""
+"""A risk estimator: what it measures on a sample, and how its estimate is read from that."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ..engine.run import Run
-from ..errors import InputError
-from ..methods.method import Method, accept
-from ..search.supremum import Steps
-from ..specs import Configured, Shelf
-from ..signatures import summarise
-from ..tasks.arrays import Array
-from ..tasks.space import Domain, Space
-from ..tasks.unit import Unit
+from ...errors import InputError
+from ...methods.method import accept_settings
+from ...registry import RISK_ESTIMATORS
+from ...signatures import summarise
+from ...specs import Configured
+from ...tasks.arrays import Array
+from ...tasks.space import Domain, Point, Space
+from ...tasks.unit import Unit
+from ..measure import Columns, Measure
 from .trial import OneAtATime, Resampling
 
 F = TypeVar("F", bound=Callable[..., Any])
-Known: TypeAlias = dict[str, Array]
 
 
-@dataclass(frozen=True)
-class Setting:
-    """Where an estimator is to be used; enough to run a calibration on other units."""
+class Usage(NamedTuple):
+    """The size of the samples on which an estimator is to be used, and its own measure."""
 
-    run: Run
-    unit: Unit
-    method: Configured[Method]
-    measure: Any  # The estimator's own.
+    n: int
     dim: int
     cells: int
+    measure: Any
+
+
+class Request(NamedTuple):
+    """Replicates of the method that a calibration needs, on samples that no study uses."""
+
+    unit: Configured[Unit]
+    measure: Measure
+    name: str
+    point: Point
+    replicates: int
+
+
+class Calibration(NamedTuple):
+    """What to measure before an estimator is used, and how to turn that into its constants."""
+
+    requests: Callable[[Usage], list[Request]]
+    constants: Callable[[list[Columns]], Columns]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RiskEstimator:
-    """`read` gets the measurements of `measure`, of `trial.truth` and of `calibrate`.
+    """`read` gets the columns of `measure`, of `trial.truth` and of the calibration.
 
     It returns the estimates, or the two ends of the intervals; NaN means "not informative".
     """
 
     name: str
-    read: Callable[[Known], Any]
+    read: Callable[[Columns], Any]
     measure: Resampling | OneAtATime | None = None
-    calibrate: Callable[[Setting], Steps[Known]] | None = None
+    calibration: Calibration | None = None
     interval: bool = False
     uses_fit: bool = False  # Whether it needs the rule fitted on the whole sample.
     zero_one: bool = False  # Whether it is for the 0-1 loss alone.
@@ -50,13 +63,15 @@ class RiskEstimator:
     summary: str = ""
     revision: int = 0  # Of a built-in estimator: raised when its estimates change.
 
+    def settings(self) -> dict[str, Any]:
+        return self.measure.settings() if self.measure else {}
+
     def configure(self, changes: Mapping[str, Any]) -> "RiskEstimator":
-        known = self.measure.settings() if self.measure else {}
-        accepted = accept(f"estimator {self.name}", changes, known, self.domains)
-        return replace(self, measure=self.measure and self.measure.configure(accepted))
-
-
-RISK_ESTIMATORS: Shelf[RiskEstimator] = Shelf("estimator", __package__)
+        owner = f"estimator {self.name}"
+        accepted = accept_settings(owner, changes, self.settings(), self.domains)
+        if self.measure is None:
+            return self
+        return replace(self, measure=self.measure.configure(accepted))
 
 
 def built_in(
@@ -66,7 +81,7 @@ def built_in(
     revision: int = 1,
     **fields: Any,
 ) -> Callable[[F], F]:
-    """Register a function as the `read` of a built-in estimator."""
+    """Register a function as the `read` of a built-in estimator with these other fields."""
 
     def add(read: F) -> F:
         RISK_ESTIMATORS.built_in[name] = RiskEstimator(
@@ -86,9 +101,15 @@ def built_in(
 def estimator(
     name: str, *, interval: bool = False, version: str = "", replace: bool = False
 ) -> Callable[[F], F]:
-    """Decorate a function of a `Trial` as an estimator of risk, or of an interval for it.
+    """Decorate a function of a trial as an estimator of risk, for `polygon.estimators`.
 
-    The trial has `X`, `y`, `rng` and `losses(train, test)`. Parameters with defaults are settings.
+    A trial has `X`, `y`, `rng` and `losses(train, test)`. Parameters with defaults are settings.
+
+    Args:
+        name: What SPECs call it.
+        interval: Whether it returns the two ends of a 95% interval, and not one number.
+        version: Any text. Change it to recompute the estimator's results.
+        replace: Allow a name that is already registered.
     """
 
     def add(function: F) -> F:
@@ -96,7 +117,7 @@ def estimator(
             raise InputError(f"estimator {name} must be a function of one trial")
         entry = RiskEstimator(
             name=name,
-            read=_ends if interval else _value,
+            read=_read_ends if interval else _read_estimate,
             measure=OneAtATime(function, interval=interval, version=str(version)),
             interval=interval,
             summary=summarise(function),
@@ -107,9 +128,9 @@ def estimator(
     return add
 
 
-def _value(known: Known) -> Array:
-    return known["estimate"]
+def _read_estimate(columns: Columns) -> Array:
+    return columns["estimate"]
 
 
-def _ends(known: Known) -> tuple[Array, Array]:
-    return known["lower"], known["upper"]
+def _read_ends(columns: Columns) -> tuple[Array, Array]:
+    return columns["lower"], columns["upper"]

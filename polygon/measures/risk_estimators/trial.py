@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..methods.method import Keywords, Method, announce
-from ..tasks.arrays import Array
-from ..tasks.losses import Loss
-from ..tasks.risk import judge
-from ..tasks.samples import Draw, Samples
-from ..tasks.streams import Stream
+from ...methods.method import Keywords, Method, announce
+from ...tasks.arrays import Array
+from ...tasks.losses import Loss
+from ...tasks.risk import judge
+from ...tasks.samples import Draw, Samples
+from ...tasks.streams import Stream
 
 _BATCH_NUMBERS = 1_000_000
 _TRUTH_POINTS = 1024
