@@ -1,12 +1,18 @@
 """The errors that Polygon raises, and the wording that their messages share."""
 
+import inspect
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from .results_store import errors as store_errors
 from .workers import errors as worker_errors
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class PolygonError(Exception):
@@ -45,6 +51,21 @@ def as_polygon_errors() -> Iterator[None]:
         if isinstance(error, UnitError):
             raise InputError(str(error)) from None
         raise
+
+
+def public(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a function raise only Polygon's errors, and answer a mistyped keyword with a hint."""
+    keywords = inspect.signature(function).parameters
+
+    @wraps(function)
+    def call(*arguments: P.args, **options: P.kwargs) -> T:
+        for name in options:
+            if name not in keywords:
+                raise unknown("option", name, keywords)
+        with as_polygon_errors():
+            return function(*arguments, **options)
+
+    return call
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

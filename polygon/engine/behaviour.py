@@ -80,17 +80,13 @@ class Behaviour:
                     self._unchecked.append(check)
                     outcome = "It is recomputed as a new version"
                 self.notes.append(
-                    f"The {code.what} {code.name} has the same code as in its last run but gives "
+                    f"The {code.title} has the same code as in its last run but gives "
                     f"other results, {_CAUSES}. {outcome}."
                 )
 
     def _was_irreproducible(self, code: Code) -> bool:
         """Whether a method was marked before. Two repeats of it might agree by luck."""
-        version = str(Version(code, code.digest))
-        return code.what == "method" and any(
-            row["method_code"] == version and row["irreproducible"] == f"method {code.name}"
-            for row in self._plan.scores
-        )
+        return any(score.irreproducible == code.title for score in self._plan.scores_of(code))
 
 
 def _addresses(samples: Sequence[Sequence[Stored]]) -> list[Address]:

@@ -12,7 +12,7 @@ from math import isclose
 import numpy as np
 
 from ..results_store.replicates import Block
-from ..results_store.store import Json
+from ..records import Json
 from ..search.refine import key
 from ..tasks.space import grid
 from .repeats import Address, Repeats

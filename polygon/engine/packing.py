@@ -15,7 +15,7 @@ from ..workers.errors import ShippingError
 from ..workers.shipping import Parcel, pack
 
 # What a replicate depends on, besides its own unit, method and measure.
-_CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.measures.blocks")
+_CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.measures")
 
 
 class Packer:

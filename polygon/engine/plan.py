@@ -9,11 +9,12 @@ from ..errors import InputError
 from ..methods.method import Method
 from ..registry import METHODS
 from ..results_store.history import recency
-from ..results_store.store import Row
+from ..records import Score
 from ..specs import Configured
 from ..tasks.unit import Unit
-from .blocks import Measure, true_risk
-from .law import law_summary
+from ..measures.law import law_summary
+from ..measures.measure import Measure
+from ..measures.risk import true_risk
 from .packing import Packer
 from .series import Series
 from .versions import Code, Version, Versions
@@ -22,9 +23,9 @@ _ELSEWHERE = 3  # Earlier scores by which to check a method that has none in thi
 
 
 class Plan:
-    """`scores` are the rows that the store held when the run started."""
+    """`scores` are those that the store held when the run started."""
 
-    def __init__(self, versions: Versions, scores: Sequence[Row], seed: int) -> None:
+    def __init__(self, versions: Versions, scores: Sequence[Score], seed: int) -> None:
         self.versions = versions
         self.scores = scores
         self.packer = Packer()
@@ -39,15 +40,17 @@ class Plan:
         name: str = "risk",
         *,
         version: Version | None = None,
-        apart: bool = False,
+        independent: bool = False,
     ) -> Series:
         """A series of the measure called `name`, which has a `version` if it is a user's code.
 
-        A series that is `apart` shares no sample with the others.
+        A series that is `independent` shares no sample with the others.
         """
         series = self._make(unit, method, measure, name, version)
-        self.series.append(replace(series, seed=~self._seed) if apart else series)
-        return self.series[-1]
+        if independent:
+            series = replace(series, seed=~self._seed)
+        self.series.append(series)
+        return series
 
     def laws(self, series: Sequence[Series]) -> list[Series]:
         """Series that sum up one unit's law: first as registered, then as these series use it."""
@@ -63,24 +66,27 @@ class Plan:
             for one in self.series
             if one.method and one.method_version and one.method_version.code is code
         }
-        version = str(Version(code, code.digest))
-        rows = [
-            row
-            for row in self.scores
-            if row["study"] == "score"
-            and row["method_name"] == code.name
-            and row["method_code"] == version
+        scores = [
+            score
+            for score in self.scores_of(code)
+            if score.study == "score" and (score.method in methods or not score.grid_used)
         ]
         # A built-in unit needs no check of its own, so it comes first.
-        rows.sort(key=lambda row: (row["unit_name"] in UNITS.built_in, recency(row)), reverse=True)
+        scores.sort(key=lambda s: (s.unit_name in UNITS.built_in, recency(s)), reverse=True)
         found: dict[Series, None] = {}
-        for row in rows:
-            if len(found) < _ELSEWHERE and (row["method"] in methods or not row["grid_used"]):
-                with suppress(InputError):  # Its unit is not registered in this process.
-                    method = methods.get(row["method"]) or METHODS.pick(row["method"])
-                    series = self._make(UNITS.pick(row["unit"]), method, true_risk, "risk")
-                    found[replace(series, seed=row["seed"])] = None
+        for score in scores:
+            if len(found) == _ELSEWHERE:
+                break
+            with suppress(InputError):  # Its unit is not registered in this process.
+                method = methods.get(score.method) or METHODS.pick(score.method)
+                series = self._make(UNITS.pick(score.unit), method, true_risk, "risk")
+                found[replace(series, seed=score.seed)] = None
         return [series for series in found if series not in self.series]
+
+    def scores_of(self, method: Code) -> list[Score]:
+        """The stored scores of a method in its present version, with any settings."""
+        wanted = method.name, str(method.version)
+        return [score for score in self.scores if (score.method_name, score.method_code) == wanted]
 
     def _make(
         self,

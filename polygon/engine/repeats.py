@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..results_store.replicates import Block
 from ..workers.errors import Fault
-from .blocks import repeat_replicate
+from ..measures.blocks import repeat_replicate
 from .progress import Progress
 from .series import Series, failed_block
 

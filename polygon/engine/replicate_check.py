@@ -52,9 +52,9 @@ class ReplicateCheck:
 
     def sample(self, most: int = _FEW) -> list[Stored]:
         """Some of the replicates that are stored under the code's present tag, for each setting."""
-        by_setting: dict[str, list[Series]] = {}
+        by_setting: dict[str | None, list[Series]] = {}
         for series in self._series:
-            by_setting.setdefault(series.method.label if series.method else "", []).append(series)
+            by_setting.setdefault(series.method_label, []).append(series)
         chosen = []
         for group in by_setting.values():
             seconds = _SECONDS / len(by_setting) * sqrt(most / _FEW)
@@ -141,7 +141,7 @@ def _agree(one: Block, other: Block) -> bool:
     """Whether two results are equal but for rounding. A limit or a kill shows nothing."""
     for block in (one, other):
         if block.failure:
-            return block.failure["cause"] in ("timeout", "memory", "killed")
+            return block.failure.cause in ("timeout", "memory", "killed")
     first = _results(one)
     second = _results(other)
     if first.shape != second.shape:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..methods.method import Method
-from ..results_store.store import Row
+from ..records import Json, RunRecord
 from ..specs import Configured, is_literal
 from ..tasks.unit import Unit
 from ..workers.fingerprint import code_digest
@@ -28,14 +28,22 @@ class Code:
     digest: str
     is_users: bool
     # What runs have recorded of each of its tags, the latest first. A unit's law is recorded.
-    stored: dict[str, Row] = field(default_factory=dict)
+    stored: dict[str, Json] = field(default_factory=dict)
     tag: str = ""
-    law: Row = field(default_factory=dict)
+    law: Json = field(default_factory=dict)
     reproducible: bool = True
 
     @property
+    def title(self) -> str:
+        return f"{self.what} {self.name}"
+
+    @property
     def key(self) -> str:
-        return f"{self.what} {self.name} {self.digest}"
+        return f"{self.title} {self.digest}"
+
+    @property
+    def version(self) -> "Version":
+        return Version(self, self.digest)
 
 
 @dataclass(frozen=True)
@@ -52,14 +60,10 @@ class Version:
 class Versions:
     """The versions of all that a run uses. `runs` are the store's, the latest last."""
 
-    def __init__(self, runs: Sequence[Row]) -> None:
+    def __init__(self, runs: Sequence[RunRecord]) -> None:
         self._runs = runs
         self._codes: dict[str, Code] = {}
         self._digests: dict[int, tuple[Any, str]] = {}
-
-    @property
-    def codes(self) -> list[Code]:
-        return list(self._codes.values())
 
     def of_unit(self, unit: Unit) -> Version:
         """The version of a registered unit, whichever settings a SPEC gives it."""
@@ -72,7 +76,7 @@ class Versions:
         if method.revision:
             return self._version("method", method.name, f"r{method.revision}", is_users=False)
         what = f"method {method.name}"
-        digest = _digest(what, (self._of_object(what, method.given), method.kind, method.version))
+        digest = _digest(what, (self._of_object(what, method.learner.given), method.kind, method.version))
         return self._version("method", method.name, digest, is_users=True)
 
     def of_configured(self, method: Configured[Method]) -> Version:
@@ -96,21 +100,28 @@ class Versions:
         """The version of a user's base level or risk estimator."""
         return self._version(what, name, self._of_object(f"{what} {name}", function), True)
 
-    def grid_columns(self, method: Configured[Method]) -> Row:
-        """The objects in the method's grid, and those of them that these settings use."""
-        what = f"method {method.label}"
+    def of_grid(self, method: Configured[Method]) -> tuple[list[str], list[str]]:
+        """The digests of the objects in the method's grid, and of those that it is set to."""
+
+        def digests(values: list[Any]) -> list[str]:
+            objects = [value for value in values if not is_literal(value)]
+            return [self._of_object(f"method {method.label}", value) for value in objects]
+
         offered = [value for values in method.registered.grid.values() for value in values]
         used = [method.changes[key] for key in method.spellings]
-        return {
-            column: [self._of_object(what, value) for value in values if not is_literal(value)]
-            for column, values in (("grid_offered", offered), ("grid_used", used))
-        }
+        return digests(offered), digests(used)
 
-    def record(self) -> Row:
+    def tag_methods(self, tag: str) -> None:
+        """Make every method a new version."""
+        for code in self._codes.values():
+            if code.what == "method":
+                code.tag = tag
+
+    def record(self) -> Json:
         """What later runs need in order to recognise these versions."""
         return {
             code.key: {"tag": code.tag, "law": code.law}
-            for code in self.codes
+            for code in self._codes.values()
             if code.is_users or code.tag
         }
 
@@ -123,12 +134,12 @@ class Versions:
         code = Code(what, name, digest, is_users)
         if code.key not in self._codes:
             for run in reversed(self._runs):
-                if recorded := (run["behaviour"] or {}).get(code.key):
+                if recorded := run.behaviour.get(code.key):
                     law = code.stored.get(recorded["tag"], {})
                     code.stored[recorded["tag"]] = recorded["law"] | law
             code.tag = next(iter(code.stored), "")
             self._codes[code.key] = code
-        return Version(self._codes[code.key], digest)
+        return self._codes[code.key].version
 
 
 def unit_digest(unit: Unit) -> str:

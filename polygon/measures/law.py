@@ -6,12 +6,13 @@ from ..methods.method import Method
 from ..tasks.arrays import Array
 from ..tasks.samples import Draw
 from ..tasks.streams import Stream
+from .measure import Measurements
 
 _MOST_ROWS = 1024
 _MOST_NUMBERS = 250_000
 
 
-def law_summary(draw: Draw, method: Method) -> dict[str, Array | float]:
+def law_summary(draw: Draw, method: Method) -> Measurements:
     """Checksums of x, y and the law of y on one fixed sample, whatever the seed and symmetry."""
     distribution = draw.distribution
     rows = min(_MOST_ROWS, max(_MOST_NUMBERS // distribution.dim, 8))

@@ -1,147 +1,164 @@
 """Which method suits a table, and how wrong its training error is."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import exp, inf, sqrt
 from statistics import NormalDist
-from typing import Any
 
-from ..engine.options import split_options
+from .. import defaults
+from ..engine.job import Job, Need
+from ..engine.options import Options
+from ..engine.question import Question
 from ..engine.run import Run
-from ..engine.schedule import Job
-from ..engine.series import Need, Series
+from ..engine.series import Series
 from ..errors import InputError
+from ..measures import table_errors
 from ..methods.method import Method
-from ..output.assessment import Assessment
-from ..output.papers import SMALL_RATIO
-from ..real_data import measures
-from ..tables.units import levels, prepared, real_unit, unit_name, width
-from ..results_store.queries import ranked
-from ..results_store.store import Row
+from ..records import Outcome, TableFindings
 from ..search.refine import key
 from ..search.supremum import ALPHA, Steps
 from ..specs import Configured, Specs, as_list
-from ..tables import Table, read_table
+from ..tables import Table
+from ..tables.units import encoded_width, level_codes, prepared, real_unit, unit_name
 from ..tasks.unit import Unit
 from .scores import score_jobs
 from .selection import misfit, pick_methods
 
-STAND_IN_PRECISION = 0.02
 TASKIN_Q = 50
 _LINEAR = ("ols", "pca", "ridge", "lasso")
 _MOST_ROWS = {"svm": 60_000, "svm-regressor": 20_000}  # Their time grows as the square or faster.
+_MOST_CLOSED_FORM = 2e10  # Rows times inputs cubed, for leave-one-out in closed form.
+_MOST_REFITTED = 20_000  # Rows times inputs, for refitting a fast method without each row.
 # Folds share training rows, so their losses are correlated. Nadeau and Bengio's correction
 # for ten folds about doubles the variance.
 _INFLATION = sqrt(2)
+_Z = NormalDist().inv_cdf(1 - ALPHA)
 
 
-def assess(
-    source: Any,
-    target: Any,
-    methods: Specs = None,
-    *,
-    stand_in: bool = False,
-    sizes: Iterable[int] = (),
-    loss: str = "",
-    **options: Any,
-) -> Assessment:
-    """Training and cross-validated errors on a file, data frame or array, for each method.
-
-    `target` is a column or an array. With `stand_in` or `sizes`, methods are also scored on a
-    unit made from the table. Other options are those of `run` and of reading (docs/tables.md).
-    """
-    running, reading = split_options(options)
+def assess_table(
+    table: Table, methods: Specs, stand_in: bool, sizes: Iterable[int], loss: str, options: Options
+) -> TableFindings:
+    """Each method's errors on the table, and with `stand_in` or `sizes` its stand-in scores."""
     sizes = as_list(sizes)
-    effort = [name for name in ("precision", "replicates", "budget") if name in running]
-    if effort and not (stand_in or sizes):
-        raise InputError(f"{effort[0]} applies to stand-ins only; add --stand-in, or leave it out")
-    if "replicates" not in running:
-        running.setdefault("precision", STAND_IN_PRECISION)
-    run, table = Run("assess", **running), read_table(source, target, **reading)
+    stand_in = stand_in or bool(sizes)
+    for name in ("precision", "replicates", "budget"):
+        if getattr(options, name) and not stand_in:
+            raise InputError(f"{name} applies to stand-ins only; add --stand-in, or leave it out")
+    if not (options.replicates or options.precision):
+        options = replace(options, precision=defaults.STAND_IN_PRECISION)
+
+    run = Run("assess", options)
     unit = real_unit(table, loss)
     chosen, notes = _suitable(methods, unit.value)
     jobs = [_job(run, unit, method, table) for method in chosen]
-    if stand_in or sizes:
-        from ..tables.teachers import stand_in_unit
-
-        made = stand_in_unit(f"{unit_name(table)} stand-in", table)
-        changes = {"loss": loss} if loss else {}
-        units = [Configured.unchanged(made).changed(n=n, **changes) for n in sizes or [made.n]]
+    if stand_in:
+        units = _stand_ins(table, sizes, loss)
         jobs += score_jobs(run, [(sized, method) for sized in units for method in chosen])
-    rows = run.execute(jobs)
-
-    return Assessment(
-        ranked(rows[: len(chosen)]),
-        [*table.notes, *notes, *run.notes],
-        table.summary(),
-        ranked(rows[len(chosen) :]),
+    scores = run.execute(jobs)
+    return TableFindings(
+        table=table.summary(),
+        errors=scores[: len(chosen)],
+        stand_ins=scores[len(chosen) :],
+        notes=[*table.notes, *notes, *run.notes],
     )
 
 
+def _stand_ins(table: Table, sizes: list[int], loss: str) -> list[Configured[Unit]]:
+    from ..tables.stand_ins import stand_in_unit  # Late, as it loads scikit-learn.
+
+    unit = Configured.unchanged(stand_in_unit(f"{unit_name(table)} stand-in", table))
+    changes = {"loss": loss} if loss else {}
+    return [unit.changed(n=n, **changes) for n in sizes or [unit.value.n]]
+
+
 def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[str]]:
-    named, chosen, notes = {spec.partition(":")[0] for spec in as_list(specs)}, [], []
+    """The methods to try, and notes on those left out. One that is named must suit."""
+    named = {spec.partition(":")[0] for spec in as_list(specs)}
+    chosen = []
+    notes = []
     for method in pick_methods(specs):
-        name, problem = method.value.name, misfit(unit, method.value)
-        if problem and name in named:
-            raise InputError(f"{problem}; choose another method, or give --kind")
-        if not problem and name not in named and unit.n > _MOST_ROWS.get(name, inf):
+        name = method.value.name
+        if problem := misfit(unit, method.value):
+            if name in named:
+                raise InputError(f"{problem}; choose another method, or give --kind")
+        elif name not in named and unit.n > _MOST_ROWS.get(name, inf):
             notes.append(f"{name} is left out as too slow for so many rows; --method runs it.")
-        elif not problem:
+        else:
             chosen.append(method)
     return chosen, notes
 
 
 def _job(run: Run, unit: Configured[Unit], method: Configured[Method], table: Table) -> Job:
-    ready, rows, inputs = prepared(method, table), len(table.y), width(levels(table))
-    if getattr(ready.value.learner, "shortcut", None):
-        exact = rows * inputs**3 <= 2e10
-    else:  # Refitting a fast method is cheap on a small table.
-        exact = bool(getattr(method.value.learner, "shortcut", None)) and rows * inputs <= 20_000
-    parts = 1 if exact else min(measures.FOLDS, rows)
-    details = {"validation": "leave-one-out" if exact else f"{parts}-fold"}
-    fitting = run.series(unit, ready, measures.training_error, "training error")
-    measure = measures.leave_one_out if exact else measures.one_fold
-    testing = run.series(unit, ready, measure, details["validation"])
+    ready = prepared(method, table)
+    rows = len(table.y)
+    fitting = run.plan.add(unit, ready, table_errors.training_error, "training error")
+    if _can_leave_one_out(method.value, ready.value, table):
+        parts = 1
+        testing = run.plan.add(unit, ready, table_errors.leave_one_out, "leave-one-out")
+    else:
+        parts = min(table_errors.FOLDS, rows)
+        testing = run.plan.add(unit, ready, table_errors.one_fold, f"{parts}-fold")
     q = rows / len(table.columns) if _is_linear(method.value) else None
-    steps = _errors(fitting, testing, parts, unit.value, details, q)
-    return Job(run.row(unit, method, "assess", details=details), steps)
+    question = Question("assess", unit, method, details={"validation": testing.measure})
+    return Job(question, _errors(fitting, testing, parts, unit.value, q))
+
+
+def _can_leave_one_out(method: Method, ready: Method, table: Table) -> bool:
+    """Whether leave-one-out is cheap. Imputation in `ready` may undo the method's closed form."""
+    rows = len(table.y)
+    inputs = encoded_width(level_codes(table))
+    if ready.learner.has_leave_one_out:
+        return rows * inputs**3 <= _MOST_CLOSED_FORM
+    return method.learner.has_leave_one_out and rows * inputs <= _MOST_REFITTED
 
 
 def _is_linear(method: Method) -> bool:
-    home = type(getattr(method.learner, "prototype", None)).__module__
-    return method.kind == "regression" and (
-        method.name in _LINEAR or home.startswith("sklearn.linear_model")
-    )
+    if method.kind != "regression":
+        return False
+    module = type(method.learner.given).__module__
+    return method.name in _LINEAR or module.startswith("sklearn.linear_model")
 
 
 def _errors(
-    fitting: Series, testing: Series, parts: int, unit: Unit, details: Row, q: float | None
-) -> Steps[Row]:
+    fitting: Series, testing: Series, parts: int, unit: Unit, q: float | None
+) -> Steps[Outcome]:
     fitted, tested = yield [Need(fitting, key({}), 1), Need(testing, key({}), parts)]
-    training, n = float(fitted["empirical_risk"][0]), unit.n
-    error, square = (float(tested[name].sum()) / n for name in ("loss_sum", "loss_squares"))
-    se = _INFLATION * sqrt(max(square - error**2, 0) / (n - 1))
-    z = NormalDist().inv_cdf(1 - ALPHA)
-    if unit.loss == "0-1":  # Wilson's interval, which has a width even with no errors.
-        pull = (z * _INFLATION) ** 2 / n
-        middle, half = error + pull / 2, sqrt(pull * error * (1 - error) + pull**2 / 4)
-        lower, upper = max((middle - half) / (1 + pull), 0), (middle + half) / (1 + pull)
+    training = float(fitted["empirical_risk"][0])
+    error = float(tested["loss_sum"].sum()) / unit.n
+    square = float(tested["loss_squares"].sum()) / unit.n
+    se = _INFLATION * sqrt(max(square - error**2, 0) / (unit.n - 1))
+    if unit.loss == "0-1":
+        lower, upper = _wilson_interval(error, unit.n)
     else:  # On the log scale, as losses are skewed.
-        factor = exp(z * se / error) if error else 1
-        lower, upper = error / factor, error * factor
-    ratio = error / training if training else inf if error else 1.0
-    measured = {
-        "training_error": training,
-        "cv_se": se,
-        "ratio": ratio,
-        "taskin": _taskin(q, ratio),
-    }
-    estimate = {"score": error, "lower": lower, "upper": upper}
-    return {"status": "ok", "replicates": parts + 1, "details": details | measured, **estimate}
+        factor = exp(_Z * se / error) if error else 1
+        lower = error / factor
+        upper = error * factor
+    ratio = _ratio(error, training)
+    details = {"training_error": training, "cv_se": se, "ratio": ratio, "taskin": _taskin(q, ratio)}
+    return Outcome(
+        status="ok", score=error, lower=lower, upper=upper, replicates=parts + 1, details=details
+    )
+
+
+def _wilson_interval(error: float, n: int) -> tuple[float, float]:
+    """An interval for a proportion that has a width even with no errors."""
+    pull = (_Z * _INFLATION) ** 2 / n
+    middle = error + pull / 2
+    half = sqrt(pull * error * (1 - error) + pull**2 / 4)
+    return max((middle - half) / (1 + pull), 0), (middle + half) / (1 + pull)
+
+
+def _ratio(error: float, training: float) -> float:
+    if training:
+        return error / training
+    return inf if error else 1.0
 
 
 def _taskin(q: float | None, ratio: float) -> str | None:
+    """What Taskin's rule says of a linear method, and whether the ratio bears it out."""
     if q is None:
         return None
     if q < TASKIN_Q:
         return f"Q < {TASKIN_Q}: do not rely on the training error"
-    return f"Q >= {TASKIN_Q}: " + ("holds" if ratio < SMALL_RATIO else "does not hold here")
+    verdict = "holds" if ratio < defaults.SMALL_RATIO else "does not hold here"
+    return f"Q >= {TASKIN_Q}: {verdict}"

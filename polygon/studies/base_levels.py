@@ -1,109 +1,63 @@
-"""Base levels, and the contrast F - b that each gives."""
+"""From a base level's name to the series that measures it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
-import numpy as np
-
-from ..engine.run import Run
-from ..engine.series import Need, Series
+from ..catalogue.base_levels import BUILT_IN, LINEAR_REVISION
+from ..engine.plan import Plan
+from ..engine.series import Series
 from ..engine.versions import Version
 from ..errors import InputError, unknown
-from ..registry import METHODS
-from ..search.bounds import Values
-from ..search.supremum import Steps
-from ..search.tails import Tail
-from ..specs import Configured, Shelf, parse
-from ..tasks.arrays import Array
+from ..measures.base_levels import best_linear, given_level
+from ..registry import BASE_LEVELS, METHODS
+from ..specs import Configured, parse
 from ..tasks.unit import Unit
-from .base_measures import best_linear, given_level
 from .selection import misfit, one_method
 
-_LINEAR_REVISION = "r2"
-_ROUNDING = 1e-12  # On pure noise all rules are equal, and their last bits must not rank them.
-
-
-@dataclass(frozen=True)
-class BaseFunction:
-    name: str
-    function: Callable[..., float]
-
-    def configure(self, changes: Mapping[str, Any]) -> "BaseFunction":
-        if changes:
-            raise InputError(f"the base level {self.name} has no settings")
-        return self
-
-
-BASE_LEVELS: Shelf[BaseFunction] = Shelf("base level")
+Level: TypeAlias = str | Callable[..., float]
 
 
 @dataclass(frozen=True)
 class Base:
-    """With no series, the Bayes risk. A `constant` series needs one replicate a point."""
+    """A base level on one unit. With no series, it is the Bayes risk."""
 
     label: str
     version: Version | str = ""
     series: Series | None = None
-    constant: bool = False
+    constant: bool = False  # Whether it is the same in every replicate, so that one will do.
 
 
-def base_level(run: Run, unit: Configured[Unit], level: str | Callable[..., float] | None) -> Base:
-    level = unit.value.base if level is None else level
-    if not (callable(level) or isinstance(level, str)):
+def base_level(plan: Plan, unit: Configured[Unit], level: Level | None) -> Base:
+    """The level that was asked for, or else the unit's own."""
+    if level is None:
+        level = unit.value.base
+    if callable(level):
+        return _of_function(plan, unit, getattr(level, "__name__", "function"), level)
+    if not isinstance(level, str):
         raise InputError(f"a base level is a name or a function, such as `lambda: {level!r}`")
-    if not callable(level):
-        name = parse(level)[0]
-        if level == "bayes":
-            return Base(level)
-        if level == "linear":
-            series = run.series(unit, None, best_linear, "base level linear")
-            return Base(level, _LINEAR_REVISION, series)
-        if name in METHODS.all() and name not in BASE_LEVELS.all():
-            method = one_method(level)
-            if problem := misfit(unit.value, method.value):
-                raise InputError(f"the base level does not suit: {problem}")
-            return Base(method.label, run.version(method), run.series(unit, method))
-        if name not in BASE_LEVELS.all():
-            raise unknown("base level", name, ["bayes", "linear", *BASE_LEVELS.all(), *METHODS.all()])
-        level = BASE_LEVELS.pick(level).value.function
-    else:
-        name = getattr(level, "__name__", "function")
-    version = run.plan.versions.of_function("base level", name, level)
-    measure = partial(given_level, level)
-    series = run.series(unit, None, measure, f"base level {name}", version=version)
+    if level == "bayes":
+        return Base(level)
+    if level == "linear":
+        series = plan.add(unit, None, best_linear, "base level linear")
+        return Base(level, f"r{LINEAR_REVISION}", series)
+
+    name = parse(level)[0]
+    if name in BASE_LEVELS.all():
+        return _of_function(plan, unit, name, BASE_LEVELS.pick(level).value.function)
+    if name not in METHODS.all():
+        raise unknown("base level", name, [*BUILT_IN, *BASE_LEVELS.all(), *METHODS.all()])
+    method = one_method(level)
+    if problem := misfit(unit.value, method.value):
+        raise InputError(f"the base level does not suit: {problem}")
+    return Base(method.label, plan.versions.of_configured(method), plan.add(unit, method))
+
+
+def _of_function(
+    plan: Plan, unit: Configured[Unit], name: str, function: Callable[..., float]
+) -> Base:
+    version = plan.versions.of_function("base level", name, function)
+    measure = partial(given_level, function)
+    series = plan.add(unit, None, measure, f"base level {name}", version=version)
     return Base(name, version, series, constant=True)
-
-
-@dataclass
-class Excess:
-    """The source of risk - b, replicate by replicate. It keeps the measurements it last saw."""
-
-    series: Series
-    base: Base
-    scale: float
-    measured: dict[str, dict[str, Array]] = field(default_factory=dict)
-
-    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
-        needs, base = [Need(self.series, *item) for item in counts.items()], self.base
-        if base.series:
-            needs += [Need(base.series, k, 1 if base.constant else c) for k, c in counts.items()]
-        known = yield needs
-        others = known[len(counts) :] or [None] * len(counts)
-        return {k: self._values(k, *pair) for k, *pair in zip(counts, known, others, strict=False)}
-
-    def _values(self, point: str, own: dict[str, Array], other: dict[str, Array] | None) -> Values:
-        least, most = own["bayes_risk"][0], own["worst_risk"][0]
-        level = other["risk"] if other else own["bayes_risk"]
-        self.measured[point] = own | {"base": level}
-        low, high = (least, most) if other and not self.base.constant else (level[0], level[0])
-        excess, floor, ceiling = (
-            np.where(np.abs(gap) < _ROUNDING * self.scale, 0.0, gap)
-            for gap in (own["risk"] - level, least - high, most - low)
-        )
-        risks = [own["risk"]]
-        if other and not self.base.constant:
-            risks.append(level)
-        tails = tuple(Tail(risk - least, self.scale) for risk in risks)
-        return Values(excess, float(floor), float(ceiling), self.scale, tails)

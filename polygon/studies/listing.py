@@ -1,75 +1,77 @@
 """What is registered."""
 
-from ..registry import UNITS
+from ..catalogue.base_levels import BUILT_IN
 from ..errors import unknown
-from ..registry import RISK_ESTIMATORS
-from ..methods.adapters import Estimator
-from ..registry import METHODS
-from ..output.studies import Listing
-from ..results_store.store import Row
+from ..records import Registered
+from ..registry import BASE_LEVELS, METHODS, RISK_ESTIMATORS, UNITS
 from ..signatures import summarise
-from ..tasks.space import Choice
-from .base_levels import BASE_LEVELS
+from ..tasks.space import Choice, Domain
 
 
-def registered(what: str | None = None) -> Listing:
+def list_registered(what: str | None) -> list[Registered]:
     """The units, methods, estimators of risk and bases (base levels), or one of those."""
     groups = {"units": _units, "methods": _methods, "estimators": _estimators, "bases": _bases}
-    if what is not None and what not in groups:
+    if what is None:
+        return [entry for group in groups.values() for entry in group()]
+    if what not in groups:
         raise unknown("list", what, groups)
-    return Listing([row for name, rows in groups.items() if what in (None, name) for row in rows()])
+    return groups[what]()
 
 
-def _units() -> list[Row]:
+def _units() -> list[Registered]:
     return [
-        {
-            "what": "unit",
-            "name": name,
-            "kind": unit.kind,
-            "description": unit.exposes,
-            "parameters": {
-                key: "|".join(map(str, axis.values))
-                if isinstance(axis, Choice)
-                else f"{axis.low:g}..{axis.high:g}"
-                for key, axis in unit.space.items()
-            },
-            "settings": {"n": unit.n, **unit.settings},
-            "scale": unit.loss_scale,
-        }
-        for name, unit in sorted(UNITS.all().items(), key=lambda item: (item[1].kind, item[0]))
+        Registered(
+            what="unit",
+            name=unit.name,
+            kind=unit.kind,
+            description=unit.exposes,
+            parameters={name: _range_text(axis) for name, axis in unit.space.items()},
+            settings={"n": unit.n, **unit.settings},
+            scale=unit.loss_scale,
+        )
+        for unit in sorted(UNITS.all().values(), key=lambda unit: (unit.kind, unit.name))
     ]
 
 
-def _methods() -> list[Row]:
+def _range_text(axis: Domain) -> str:
+    if isinstance(axis, Choice):
+        return "|".join(map(str, axis.values))
+    return f"{axis.low:g}..{axis.high:g}"
+
+
+def _methods() -> list[Registered]:
+    entries = []
+    for method in sorted(METHODS.all().values(), key=lambda method: (method.kind, method.name)):
+        # An estimator has dozens of settings, all in its own documentation.
+        settings = {} if method.learner.is_estimator else method.learner.settings()
+        entry = Registered(
+            what="method",
+            name=method.name,
+            kind=method.kind,
+            description=method.summary,
+            settings=settings | dict(method.grid),
+            home=list(method.home),
+        )
+        entries.append(entry)
+    return entries
+
+
+def _estimators() -> list[Registered]:
     return [
-        {
-            "what": "method",
-            "name": name,
-            "kind": method.kind,
-            "description": method.summary,
-            # An estimator has dozens of settings, all in its own documentation.
-            "settings": ({} if isinstance(method.learner, Estimator) else method.learner.settings())
-            | dict(method.grid),
-            "home": list(method.home),
-        }
-        for name, method in sorted(METHODS.all().items(), key=lambda item: (item[1].kind, item[0]))
+        Registered(
+            what="estimator",
+            name=estimator.name,
+            description=estimator.summary,
+            kind="interval" if estimator.interval else "point",
+            settings=estimator.settings(),
+        )
+        for estimator in sorted(RISK_ESTIMATORS.all().values(), key=lambda one: one.interval)
     ]
 
 
-def _estimators() -> list[Row]:
+def _bases() -> list[Registered]:
+    users = {name: summarise(base.function) for name, base in BASE_LEVELS.all().items()}
     return [
-        {
-            "what": "estimator",
-            "name": name,
-            "description": estimator.summary,
-            "kind": "interval" if estimator.interval else "point",
-            "settings": estimator.measure.settings() if estimator.measure else {},
-        }
-        for name, estimator in sorted(RISK_ESTIMATORS.all().items(), key=lambda item: item[1].interval)
+        Registered(what="base level", name=name, description=description)
+        for name, description in (BUILT_IN | users).items()
     ]
-
-
-def _bases() -> list[Row]:
-    levels = {"bayes": "The least risk of any rule.", "linear": "The least risk of a linear rule."}
-    levels |= {name: summarise(base.function) for name, base in BASE_LEVELS.all().items()}
-    return [{"what": "base level", "name": k, "description": text} for k, text in levels.items()]

@@ -7,95 +7,105 @@ from typing import Any
 import numpy as np
 
 from .. import theory
+from ..engine.job import Job, Need
+from ..engine.options import Options
+from ..engine.question import Question
 from ..engine.run import Run
-from ..engine.schedule import Job
-from ..engine.series import Need, Series
-from ..output.papers import Nedelko
-from ..results_store.store import Row
+from ..engine.series import Series
+from ..records import BiasPoint, Findings, Json, Outcome, Score
 from ..search.refine import key
 from ..search.supremum import Steps
 from ..specs import Specs
 from ..tasks.space import Point, grid
 from .selection import pairs
 
-CELLS, RATIOS = 50, (1, 2, 4, 8)  # k, and M = N / k.
-_REPLICATES, _CURVE, _CHECKED = 2000, 41, 7
+CELLS = 50  # The paper's k.
+RATIOS = (1, 2, 4, 8)  # M = N / k.
+_SIMULATED = ("model-b", "model-a:leg=1", "model-a:leg=2")
+_REPLICATES = 2000
+_CURVE_POINTS = 41
+_CLAIM_POINTS = 7
 
 
-def nedelko(methods: Specs = None, **options: Any) -> Nedelko:
+def reproduce_nedelko(methods: Specs, options: Options) -> Findings[BiasPoint]:
     """The second panel simulates `methods`, by default a tree of 8 leaves, on models A and B."""
-    run = Run("reproduce nedelko", **options)
-    count = run.options.replicates or _REPLICATES
-    records = run.execute(
-        [
-            Job(
-                run.row(unit, method, "nedelko"),
-                _simulate(run.series(unit, method), grid(unit.value.space), count),
-            )
-            for unit, method in pairs(
-                ["model-b", "model-a:leg=1", "model-a:leg=2"], methods or "tree"
-            )
-        ]
-    )
-    rows = [row for m in RATIOS for row in _largest_bias(1, m)] + [*_largest_bias(2, 4)]
-    for record in records:
-        curve = {"part": "panel 2", "curve": f"{record['method']} on {record['unit']}"}
-        points = record["profile"] or [{name: record[name] for name in ("status", "failure")}]
-        rows += [curve | point for point in points]
-        if record["unit"] == "model-b" and record["profile"]:  # Its last point is pure noise.
-            rows += _effective(record["method"], points[-1]["empirical_risk"])
-    return Nedelko(rows + [row for m in RATIOS for row in _claims(m)], run.notes)
+    run = Run("reproduce nedelko", options)
+    count = options.replicates or _REPLICATES
+    jobs = []
+    for unit, method in pairs(_SIMULATED, methods or "tree"):
+        steps = _simulate(run.plan.add(unit, method), grid(unit.value.space), count)
+        jobs.append(Job(Question("nedelko", unit, method), steps))
+    scores = run.execute(jobs)
+
+    points: list[BiasPoint] = []
+    for m in RATIOS:
+        points += _largest_bias("panel 1", m)
+    points += _largest_bias("panel 2", 4)
+    for score in scores:
+        points += _simulated(score)
+    for m in RATIOS:
+        points += _claims(m)
+    return Findings(points, run.notes)
 
 
-def _simulate(series: Series, points: list[Point], count: int) -> Steps[Row]:
-    known = yield [Need(series, key(point), count) for point in points]
-    profile = [
-        _point(own["risk"].mean(), own["empirical_risk"].mean())
-        | {
-            "params": point,
-            "se": float((own["risk"] - own["empirical_risk"]).std(ddof=1)) / sqrt(count),
-        }
-        for point, own in zip(points, known, strict=True)
-    ]
-    return {"status": "ok", "replicates": count * len(points), "profile": profile}
+def _simulate(series: Series, points: list[Point], count: int) -> Steps[Outcome]:
+    measured = yield [Need(series, key(point), count) for point in points]
+    profile = []
+    for point, columns in zip(points, measured, strict=True):
+        means = _risks(columns["risk"].mean(), columns["empirical_risk"].mean())
+        biases = columns["risk"] - columns["empirical_risk"]
+        profile.append(means | {"params": point, "se": float(biases.std(ddof=1)) / sqrt(count)})
+    return Outcome(status="ok", replicates=count * len(points), study_profile=profile)
 
 
-def _point(risk: float, empirical_risk: float) -> Row:
-    values = {"risk": risk, "empirical_risk": empirical_risk, "bias": risk - empirical_risk}
-    return {name: float(value) for name, value in values.items()}
+def _risks(risk: Any, empirical_risk: Any) -> Json:
+    """The fields of a point that follow from F and the mean training error."""
+    return {
+        "risk": float(risk),
+        "empirical_risk": float(empirical_risk),
+        "bias": float(risk - empirical_risk),
+    }
 
 
-def _largest_bias(panel: int, m: int) -> Iterator[Row]:
-    for position in np.linspace(0, 2, _CURVE):
+def _simulated(score: Score) -> Iterator[BiasPoint]:
+    """A method's curve on one model, and after model B the closed form at its effective M."""
+    curve = f"{score.method} on {score.unit}"
+    if score.failure:
+        yield BiasPoint(part="panel 2", curve=curve, failure=score.failure)
+        return
+    for point in score.study_profile:
+        yield BiasPoint(part="panel 2", curve=curve, **point)
+    if score.unit == "model-b":
+        pure_noise = score.study_profile[-1]
+        m = float(theory.effective_m(pure_noise["empirical_risk"]))
+        curve = f"closed form at M* = {m:.2f} of {score.method}"
+        for risk in np.linspace(0, 0.5, _CURVE_POINTS):
+            risks = _risks(risk, theory.closed_form(risk, m))
+            yield BiasPoint(part="panel 2", curve=curve, m=m, **risks)
+
+
+def _largest_bias(part: str, m: int) -> Iterator[BiasPoint]:
+    for position in np.linspace(0, 2, _CURVE_POINTS):
         member = theory.extremal(position, n=m * CELLS, k=CELLS)
-        curve = {"part": f"panel {panel}", "curve": f"M = {m}", "m": m}
-        yield curve | _point(member.risk, member.empirical_risk)
+        risks = _risks(member.risk, member.empirical_risk)
+        yield BiasPoint(part=part, curve=f"M = {m}", m=m, **risks)
 
 
-def _effective(method: str, noise_error: float) -> Iterator[Row]:
-    m = float(theory.effective_m(noise_error))
-    curve = {"part": "panel 2", "curve": f"closed form at M* = {m:.2f} of {method}", "m": m}
-    for risk in np.linspace(0, 0.5, _CURVE):
-        yield curve | _point(risk, float(theory.closed_form(risk, m)))
-
-
-def _claims(m: int) -> Iterator[Row]:
+def _claims(m: int) -> Iterator[BiasPoint]:
     """The family against a search over all distributions, and against the classical bound."""
     n = m * CELLS
-    top = theory.extremal(2, n=n, k=CELLS).empirical_risk
-    for error in np.linspace(0, top, _CHECKED):
+    largest_error = theory.extremal(2, n=n, k=CELLS).empirical_risk
+    for error in np.linspace(0, largest_error, _CLAIM_POINTS):
         bias = theory.largest_bias(error, n=n, k=CELLS)
-        ceiling, bound = (
-            theory.search_bias(error, n=n, k=CELLS).upper,
-            float(theory.vc_bias(error, m)),
+        searched = theory.search_bias(error, n=n, k=CELLS).upper
+        bound = float(theory.vc_bias(error, m))
+        yield BiasPoint(
+            part="claims",
+            curve=f"M = {m}",
+            m=m,
+            **_risks(error + bias, error),
+            search_bias=searched,
+            within_1_over_k=bool(searched - bias <= 1 / CELLS),
+            vc_bias=bound,
+            vc_factor=bound / bias,
         )
-        yield {
-            "part": "claims",
-            "curve": f"M = {m}",
-            "m": m,
-            **_point(error + bias, error),
-            "search_bias": ceiling,
-            "within_1_over_k": bool(ceiling - bias <= 1 / CELLS),
-            "vc_bias": bound,
-            "vc_factor": bound / bias,
-        }

@@ -1,88 +1,87 @@
-"""The main job: sup(F - b) for each method on each unit."""
+"""The main study: sup(F - b) for each method on each unit."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
+from ..engine.job import Job
+from ..engine.options import Options
+from ..engine.question import Question
 from ..engine.run import Run
-from ..engine.schedule import Job
-from ..methods.method import Method
-from ..output.results import Leaderboard
-from ..results_store.queries import ranked, resolve, unified
-from ..results_store.store import Row
+from ..measures.measure import Columns
+from ..records import Findings, Outcome, ProfilePoint, Score
+from ..search.bounds import Values
 from ..search.refine import point_of
 from ..search.supremum import ALPHA, Goal, Steps, Supremum, open_tail, supremum
-from ..specs import Configured, Specs
+from ..specs import Specs
 from ..tasks.space import Space
-from ..tasks.unit import Unit
-from .base_levels import Excess, base_level
-from .selection import pairs
+from .base_levels import Level, base_level
+from .excess import Excess
+from .selection import Pair, pairs
 
 
-def run(
-    units: Specs = None,
-    methods: Specs = None,
-    *,
-    base: str | Callable[..., float] | None = None,
-    sizes: Iterable[int] = (),
-    **options: Any,
-) -> Leaderboard:
-    """Score methods on units, all registered ones by default, and return this run's board.
-
-    `base` replaces each unit's base level, and `sizes` repeats each unit at several n. The
-    options are precision or replicates, seed, budget, store, workers or scheduler or client,
-    timeout, memory, force and progress.
-    """
-    this = Run("run", **options)
-    rows = this.execute(score_jobs(this, pairs(units, methods, sizes), base))
-    return Leaderboard(ranked(resolve(unified(rows))), this.notes)
+def score_methods(
+    units: Specs, methods: Specs, base: Level | None, sizes: Iterable[int], options: Options
+) -> Findings[Score]:
+    """Score each method on each unit that suits it."""
+    run = Run("run", options)
+    scores = run.execute(score_jobs(run, pairs(units, methods, sizes), base))
+    return Findings(scores, run.notes)
 
 
-def score_jobs(
-    run: Run,
-    chosen: list[tuple[Configured[Unit], Configured[Method]]],
-    base: str | Callable[..., float] | None = None,
-) -> list[Job]:
-    goals = {unit: run.goal(unit) for unit in dict(chosen)}
-    levels = {unit: base_level(run, unit, base) for unit in goals}
+def score_jobs(run: Run, chosen: list[Pair], base: Level | None = None) -> list[Job]:
+    """A job for the score of each pair of unit and method."""
+    units = dict.fromkeys(unit for unit, _ in chosen)
+    goals = {unit: run.goal(unit) for unit in units}
+    levels = {unit: base_level(run.plan, unit, base) for unit in units}
     jobs = []
     for unit, method in chosen:
         level = levels[unit]
-        source = Excess(run.series(unit, method), level, unit.value.loss_scale)
-        row = run.row(unit, method, "score", base_level=level.label, base_version=level.version)
-        jobs.append(Job(row, score(source, unit.value.space, goals[unit])))
+        question = Question("score", unit, method, level.label, level.version)
+        source = Excess(run.plan.add(unit, method), level, unit.value.loss_scale)
+        jobs.append(Job(question, worst_excess(source, unit.value.space, goals[unit])))
     return jobs
 
 
-def outcome(found: Supremum) -> Row:
-    """The columns of `scores/` that any search fills."""
-    tail = None if found.precise else open_tail(found.seen)
-    return {
-        "status": "ok" if found.precise else "imprecise",
-        "score": found.score,
-        "lower": found.lower,
-        "upper": found.upper,
-        "worst": point_of(found.worst),
-        "resolution": found.resolution,
-        "replicates": found.replicates,
-        "details": tail and {"tail": tail},
-    }
-
-
-def score(source: Excess, space: Space, goal: Goal) -> Steps[Row]:
+def worst_excess(source: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
+    """Search for the largest mean excess, and describe each point that was seen."""
     found = yield from supremum(source, space, goal)
-    row, measured = outcome(found), [source.measured[point] for point in found.seen]
-    profile = [
-        {
-            "params": point_of(point),
-            **{name: float(known[name].mean()) for name in ("risk", "base", "empirical_risk")},
-            "excess": values.mean,
-            "se": values.se,
-            "lower": values.lower(ALPHA),
-            "upper": values.upper(ALPHA),
-            "replicates": len(values),
-        }
-        for (point, values), known in zip(found.seen.items(), measured, strict=True)
-    ]
-    seconds, one_class = (sum(m[name].sum() for m in measured) for name in ("seconds", "one_class"))
-    pace = float(seconds / (found.replicates - found.dropped))
-    return row | {"profile": profile, "seconds_per_fit": pace, "one_class": int(one_class)}
+    measured = [source.measured[point] for point in found.seen]
+    seconds = sum(columns["seconds"].sum() for columns in measured)
+    return replace(
+        search_outcome(found),
+        profile=[
+            _profile_point(point, values, source.measured[point])
+            for point, values in found.seen.items()
+        ],
+        seconds_per_fit=float(seconds / (found.replicates - found.dropped)),
+        one_class=int(sum(columns["one_class"].sum() for columns in measured)),
+    )
+
+
+def search_outcome(found: Supremum) -> Outcome:
+    """The fields that any search fills."""
+    tail = None if found.precise else open_tail(found.seen)
+    return Outcome(
+        status="ok" if found.precise else "imprecise",
+        score=found.score,
+        lower=found.lower,
+        upper=found.upper,
+        worst=point_of(found.worst),
+        resolution=found.resolution,
+        replicates=found.replicates,
+        details={"tail": tail} if tail else {},
+    )
+
+
+def _profile_point(point: str, excess: Values, columns: Columns) -> ProfilePoint:
+    return ProfilePoint(
+        params=point_of(point),
+        risk=float(columns["risk"].mean()),
+        base=float(columns["base"].mean()),
+        empirical_risk=float(columns["empirical_risk"].mean()),
+        excess=excess.mean,
+        se=excess.se,
+        lower=excess.lower(ALPHA),
+        upper=excess.upper(ALPHA),
+        replicates=len(excess),
+    )

@@ -2,29 +2,29 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from itertools import product
 from math import inf, sqrt
-from typing import Any
 
 import numpy as np
 
-from ..registry import UNITS
-from ..engine.options import split_options
+from ..engine.job import Job, Need
+from ..engine.options import Options
+from ..engine.question import Question
 from ..engine.run import Run
-from ..engine.schedule import Job
-from ..engine.series import Need, Series
+from ..engine.series import Series
 from ..errors import InputError, unknown
-from ..output.papers import Taskin
-from ..real_data.measures import error_ratio
-from ..tables.units import prepared, real_unit
-from ..results_store.store import Row
+from ..measures.table_errors import error_ratio
+from ..methods.method import Method
+from ..records import Findings, Json, Outcome, RatioCell, Score
+from ..registry import UNITS
 from ..search.bounds import Values
 from ..search.refine import key
 from ..search.supremum import Steps
 from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
+from ..tables.units import prepared, real_unit
 from ..tasks.arrays import Array
 from ..tasks.space import grid
 from ..tasks.unit import Unit
@@ -33,7 +33,8 @@ from .selection import misfit, pick_methods
 QS = (2, 5, 10, 25, 50, 100)
 DATA = ("hyperplane", "fried", "shuttle")
 AGREEMENT = 0.04
-_REPLICATES, _ROWS = 30, 20_000  # The paper's 30 samples; more of the small, cheap ones.
+_REPLICATES = 30  # As in the paper.
+_CHEAP_ROWS = 20_000  # A method with a closed form gets samples up to this many rows in all.
 _SHIPPED = files("polygon") / "data"
 
 
@@ -48,51 +49,40 @@ class _Column:
     table: Table | None = None
 
 
-def taskin(
-    methods: Specs = None,
-    *,
-    data: Specs = None,
-    table: Any = None,
-    target: Any = None,
-    **options: Any,
-) -> Taskin:
+def reproduce_taskin(
+    methods: Specs, data: Specs, table: Table | None, options: Options
+) -> Findings[RatioCell]:
     """The study on the paper's data, or on `table`, for least squares and PCA by default."""
-    running, reading = split_options(options)
-    run, jobs = Run("reproduce taskin", **running), []
-    if (table is None) != (target is None):
-        raise InputError("--table and --target go together")
-    if reading and table is None:
-        raise InputError(f"{min(reading)} is an option for reading a --table, and there is none")
-    if not methods:  # As the paper does with Shuttle, a class code is taken for a number.
-        reading["kind"] = reading.get("kind") or "regression"
-    own = None if table is None else read_table(table, target, **reading)
+    run = Run("reproduce taskin", options)
     chosen = pick_methods(methods or ["ols", "pca"])
-    for column in _columns(as_list(data), own):
-        size = len(column.table.y) if column.table else inf
-        for method, q in product(chosen, [q for q in QS if q * column.inputs <= size]):
-            if problem := misfit(column.unit.value, method.value):
-                raise InputError(f"{problem}; name another with --method")
-            unit = column.unit.changed(n=q * column.inputs)
-            ready = prepared(method, column.table) if column.table else method
-            cheap = getattr(ready.value.learner, "shortcut", None)
-            count = max(_REPLICATES, _ROWS // unit.value.n if cheap else 0)
-            cell = {"data": column.data, "inputs": column.inputs, "spread": column.spread, "q": q}
-            series = run.series(unit, ready, error_ratio, "error ratio")
-            steps = _ratios(series, unit.value, run.options.replicates or count, cell)
-            jobs.append(Job(run.row(unit, method, "taskin", details=cell), steps))
+    jobs = []
+    for column in _columns(as_list(data), table):
+        rows = len(column.table.y) if column.table else inf
+        for method, q in product(chosen, QS):
+            if q * column.inputs <= rows:
+                jobs.append(_job(run, column, method, q))
     if not jobs:
         raise InputError("the table has fewer than two rows for each input; --drop some columns")
-    records = run.execute(jobs)
-    published = {} if own else _published()
-    rows = [row for record in records for row in _rows(record, published)]
-    notes = [*own.notes, *run.notes] if own else run.notes
-    return Taskin(rows + _coal(published, [m.label for m in chosen]) * (not data), notes)
+
+    cells = [cell for score in run.execute(jobs) for cell in _cells(score)]
+    if table:
+        return Findings(cells, [*table.notes, *run.notes])
+    published = _published()
+    ratios = {_place(cell): cell.published for cell in published}
+    cells = [_beside_published(cell, ratios.get(_place(cell))) for cell in cells]
+    if not data:
+        labels = [method.label for method in chosen]
+        coal = [c for c in published if c.data.startswith("coal") and c.method in labels]
+        cells += [replace(cell, reason="the paper's coal table is proprietary") for cell in coal]
+    return Findings(cells, run.notes)
 
 
 def _columns(names: list[str], own: Table | None) -> Iterator[_Column]:
     if own:
         yield _Column(own.name, len(own.columns), real_unit(own), table=own)
-    for name in names or DATA * (own is None):
+    elif not names:
+        names = list(DATA)
+    for name in names:
         if name == "hyperplane":
             for inputs, spread in product((5, 10, 20), (0.01, 0.05, 0.1, 0.2)):
                 unit = UNITS.pick(name).changed(dim=inputs, spread=spread)
@@ -106,17 +96,33 @@ def _columns(names: list[str], own: Table | None) -> Iterator[_Column]:
             raise unknown("data", name, DATA)
 
 
-def _ratios(series: Series, unit: Unit, count: int, cell: Row) -> Steps[Row]:
-    (known,) = yield [Need(series, key(grid(unit.space)[0]), count)]
-    losses = [name.removeprefix("training ") for name in known if name.startswith("training ")]
-    ratios = {loss: _ratio(known[f"left out {loss}"], known[f"training {loss}"]) for loss in losses}
-    return {"status": "ok", "replicates": count, "details": cell | {"ratios": ratios}}
+def _job(run: Run, column: _Column, method: Configured[Method], q: int) -> Job:
+    if problem := misfit(column.unit.value, method.value):
+        raise InputError(f"{problem}; name another with --method")
+    unit = column.unit.changed(n=q * column.inputs)
+    ready = prepared(method, column.table) if column.table else method
+    count = _REPLICATES
+    if ready.value.learner.has_leave_one_out:
+        count = max(count, _CHEAP_ROWS // unit.value.n)
+    series = run.plan.add(unit, ready, error_ratio, "error ratio")
+    details = {"data": column.data, "inputs": column.inputs, "spread": column.spread, "q": q}
+    steps = _ratios(series, unit.value, run.options.replicates or count)
+    return Job(Question("taskin", unit, method, details=details), steps)
 
 
-def _ratio(left_out: Array, training: Array) -> Row:
-    """A training error that is 0 but for rounding makes the ratio infinite."""
-    fitted = training > 1e-12 * left_out
-    ratios = np.where(fitted, left_out / np.where(fitted, training, 1), np.where(left_out, inf, 1))
+def _ratios(series: Series, unit: Unit, count: int) -> Steps[Outcome]:
+    (columns,) = yield [Need(series, key(grid(unit.space)[0]), count)]
+    losses = [name.removeprefix("training ") for name in columns if name.startswith("training ")]
+    ratios = {
+        loss: _ratio(columns[f"left out {loss}"], columns[f"training {loss}"]) for loss in losses
+    }
+    return Outcome(status="ok", replicates=count, details={"ratios": ratios})
+
+
+def _ratio(left_out: Array, training: Array) -> Json:
+    """The ratio's mean and median. A training error of 0, but for rounding, makes it infinite."""
+    ratios = np.where(left_out, inf, 1.0)
+    np.divide(left_out, training, out=ratios, where=training > 1e-12 * left_out)
     finite = bool(np.isfinite(ratios).all())
     return {
         "ratio": float(ratios.mean()),
@@ -126,54 +132,56 @@ def _ratio(left_out: Array, training: Array) -> Row:
     }
 
 
-_Cell = tuple[str, int, float | None, int, str]
+def _cells(score: Score) -> Iterator[RatioCell]:
+    """A cell for each loss, or one empty cell if the method failed."""
+    place = {name: score.details[name] for name in ("data", "inputs", "spread", "q")}
+    for loss, figures in score.details.get("ratios", {score.loss: {}}).items():
+        yield RatioCell(
+            **place,
+            method=score.method,
+            loss=loss,
+            **figures,
+            replicates=score.replicates,
+            failure=score.failure,
+        )
 
 
-def _published() -> dict[_Cell, float]:
-    return {
-        (
-            row["data"],
-            int(row["inputs"]),
-            float(row["spread"] or 0) or None,
-            int(row["q"]),
-            method,
-        ): float(row[method])
-        for row in csv.DictReader((_SHIPPED / "taskin.csv").read_text().splitlines())
+def _place(cell: RatioCell) -> tuple[str, int, float | None, int, str]:
+    return cell.data, cell.inputs, cell.spread, cell.q, cell.method
+
+
+def _published() -> list[RatioCell]:
+    rows = csv.DictReader((_SHIPPED / "taskin.csv").read_text().splitlines())
+    return [
+        RatioCell(
+            data=row["data"],
+            inputs=int(row["inputs"]),
+            spread=float(row["spread"]) if row["spread"] else None,
+            q=int(row["q"]),
+            method=method,
+            loss="squared",
+            published=float(row[method]),
+        )
+        for row in rows
         for method in ("ols", "pca")
-    }
+    ]
 
 
-def _rows(record: Row, published: dict[_Cell, float]) -> Iterator[Row]:
-    cell = record["details"] | {
-        name: record[name] for name in ("method", "replicates", "status", "failure")
-    }
-    paper = published.get((cell["data"], cell["inputs"], cell["spread"], cell["q"], cell["method"]))
-    for loss, measured in cell.pop("ratios", {record["loss"]: {"ratio": None}}).items():
-        row = cell | measured | {"loss": loss, "published": paper}
-        if paper and measured["ratio"]:
-            row["agrees"] = abs(measured["ratio"] / paper - 1) <= AGREEMENT
-            row["reason"] = None if row["agrees"] else _reason(row)
-        yield row
+def _beside_published(cell: RatioCell, published: float | None) -> RatioCell:
+    if not (published and cell.ratio):
+        return replace(cell, published=published)
+    agrees = abs(cell.ratio / published - 1) <= AGREEMENT
+    reason = None if agrees else _reason_to_differ(cell)
+    return replace(cell, published=published, agrees=agrees, reason=reason)
 
 
-def _reason(row: Row) -> str:
-    if row["method"] == "pca":
+def _reason_to_differ(cell: RatioCell) -> str:
+    if cell.method == "pca":
         return "the paper's PCA is not monotone in Q, and its description leaves it open"
-    if row["data"] == "shuttle":
+    if cell.data == "shuttle":
         return "outliers rule Shuttle's ratio; the paper's is nearest the absolute loss"
-    if row["loss"] == "absolute":
+    if cell.loss == "absolute":
         return "the paper's figures are those of the squared loss, whatever its formula says"
-    if row["q"] == 2:
+    if cell.q == 2:
         return "at Q = 2 the ratio is heavy-tailed, and the paper has 30 samples"
     return "unexplained"
-
-
-def _coal(published: dict[_Cell, float], methods: list[str]) -> list[Row]:
-    names = "data", "inputs", "spread", "q", "method"
-    return [
-        dict(zip(names, cell, strict=True))
-        | {"loss": "squared", "ratio": None, "published": ratio, "agrees": None}
-        | {"reason": "the paper's coal table is proprietary"}
-        for cell, ratio in published.items()
-        if cell[0].startswith("coal") and cell[-1] in methods
-    ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from ...errors import InputError
+from ...errors import InputError, public
 from ...methods.method import accept_settings
 from ...registry import RISK_ESTIMATORS
 from ...signatures import summarise
@@ -98,6 +98,7 @@ def built_in(
     return add
 
 
+@public
 def estimator(
     name: str, *, interval: bool = False, version: str = "", replace: bool = False
 ) -> Callable[[F], F]:

@@ -7,10 +7,11 @@ from math import exp, sqrt
 
 import numpy as np
 
-from ..tasks.arrays import Array
-from ..tasks.noise import normal_quantile
-from ..tasks.space import Integer, Real
-from .estimator import Known, built_in
+from ...tasks.arrays import Array
+from ...tasks.noise import normal_quantile
+from ...tasks.space import Integer, Real
+from ..measure import Columns
+from .definition import built_in
 from .trial import Trials
 
 LEVEL = 0.95  # Of every interval estimator.
@@ -21,82 +22,88 @@ _OUT = exp(-1)  # The share of rows that a resample leaves out: 0.368.
 
 
 @built_in("training", uses_fit=True)
-def training(known: Known) -> Array:
+def training(columns: Columns) -> Array:
     """The error on the training sample."""
-    return known["empirical_risk"]
+    return columns["empirical_risk"]
 
 
-def split(trials: Trials, share: float = 0.3) -> Known:
+def hold_out(trials: Trials, share: float = 0.3) -> Columns:
     tested = min(max(round(share * trials.n), 1), trials.n - 1)
     losses = trials.losses(np.arange(tested, trials.n), np.arange(tested))
     return {"holdout": losses.mean(1), "tested": np.full(trials.count, tested)}
 
 
-@built_in("holdout", split, _SHARE)
-def holdout(known: Known) -> Array:
+@built_in("holdout", hold_out, _SHARE)
+def holdout(columns: Columns) -> Array:
     """The error on a held-out share of the rows."""
-    return known["holdout"]
+    return columns["holdout"]
 
 
-@built_in("binomial", split, _SHARE, interval=True, zero_one=True)
-def binomial(known: Known) -> tuple[Array, Array]:
+@built_in("binomial", hold_out, _SHARE, interval=True, zero_one=True)
+def binomial(columns: Columns) -> tuple[Array, Array]:
     """Clopper and Pearson's exact interval on the holdout."""
     from scipy.special import betaincinv
 
-    errors, tail = np.round(known["holdout"] * known["tested"]), (1 - LEVEL) / 2
-    right = known["tested"] - errors
-    lower, upper = betaincinv(errors, right + 1, tail), betaincinv(errors + 1, right, 1 - tail)
+    tail = (1 - LEVEL) / 2
+    errors = np.round(columns["holdout"] * columns["tested"])
+    right = columns["tested"] - errors
+    lower = betaincinv(errors, right + 1, tail)
+    upper = betaincinv(errors + 1, right, 1 - tail)
     return np.where(errors > 0, lower, 0), np.where(right > 0, upper, 1)
 
 
 def _fold_losses(trials: Trials, order: Array, folds: int) -> Array:
-    parts = np.array_split(order, min(folds, trials.n), -1)
-    rests = (np.concatenate(parts[:i] + parts[i + 1 :], -1) for i in range(len(parts)))
-    return np.concatenate(list(map(trials.losses, rests, parts)), 1)
+    """Every row's held-out loss, where consecutive rows in this order make a fold."""
+    sizes = [len(part) for part in np.array_split(np.arange(trials.n), min(folds, trials.n))]
+    fold_of_row = np.repeat(np.arange(len(sizes)), sizes)
+    losses = [trials.fold_losses(fold_of_row, fold, order) for fold in range(len(sizes))]
+    return np.concatenate(losses, 1)
 
 
-def cross_validate(trials: Trials, folds: int = 10) -> Known:
+def cross_validate(trials: Trials, folds: int = 10) -> Columns:
     losses = _fold_losses(trials, np.arange(trials.n), folds)
     return {"k_fold": losses.mean(1), "k_fold_se": losses.std(1, ddof=1) / sqrt(trials.n)}
 
 
 @built_in("k-fold", cross_validate, FOLDS)
-def k_fold(known: Known) -> Array:
+def k_fold(columns: Columns) -> Array:
     """Cross-validation."""
-    return known["k_fold"]
+    return columns["k_fold"]
 
 
 @built_in("cv-interval", cross_validate, FOLDS, interval=True)
-def cv_interval(known: Known) -> tuple[Array, Array]:
+def cv_interval(columns: Columns) -> tuple[Array, Array]:
     """The usual interval, which takes the rows' cross-validated losses to be independent."""
-    margin = normal_quantile(np.array((1 + LEVEL) / 2)) * known["k_fold_se"]
-    return np.maximum(known["k_fold"] - margin, 0), known["k_fold"] + margin
+    margin = normal_quantile(np.array((1 + LEVEL) / 2)) * columns["k_fold_se"]
+    return np.maximum(columns["k_fold"] - margin, 0), columns["k_fold"] + margin
 
 
-def repeat(trials: Trials, folds: int = 10, repeats: int = 5) -> Known:
+def cross_validate_repeatedly(trials: Trials, folds: int = 10, repeats: int = 5) -> Columns:
     orders = trials.stream.uniforms("repeats", repeats, trials.n).argsort(2).swapaxes(0, 1)
     total = sum(_fold_losses(trials, order, folds).mean(1) for order in orders)
     return {"repeated": np.asarray(total / repeats)}
 
 
-@built_in("repeated-k-fold", repeat, FOLDS | {"repeats": Integer(1, 1000)})
-def repeated_k_fold(known: Known) -> Array:
+@built_in("repeated-k-fold", cross_validate_repeatedly, FOLDS | {"repeats": Integer(1, 1000)})
+def repeated_k_fold(columns: Columns) -> Array:
     """Cross-validation, averaged over several random splits."""
-    return known["repeated"]
+    return columns["repeated"]
 
 
-def leave_each_out(trials: Trials) -> Known:
+def leave_each_out(trials: Trials) -> Columns:
     return {"leave_one_out": trials.loss.observed(trials.left_out(), trials.samples.y).mean(1)}
 
 
 @built_in("leave-one-out", leave_each_out)
-def leave_one_out(known: Known) -> Array:
+def leave_one_out(columns: Columns) -> Array:
     """Cross-validation with one row to a fold; in closed form where the method has one."""
-    return known["leave_one_out"]
+    return columns["leave_one_out"]
 
 
-def resample(trials: Trials, resamples: int = 50) -> Known:
-    rows, (total, times) = np.arange(trials.n), np.zeros((2, trials.count, trials.n))
+def resample(trials: Trials, resamples: int = 50) -> Columns:
+    rows = np.arange(trials.n)
+    total = np.zeros((trials.count, trials.n))  # Of each row's losses while it is left out,
+    times = np.zeros((trials.count, trials.n))  # and how often it is.
     for number in range(resamples):
         drawn = (trials.stream.uniforms(f"resample {number}", trials.n) * trials.n).astype(np.intp)
         out = np.ones(drawn.shape, bool)
@@ -108,21 +115,22 @@ def resample(trials: Trials, resamples: int = 50) -> Known:
 
 
 @built_in("bootstrap", resample, _RESAMPLES)
-def bootstrap(known: Known) -> Array:
+def bootstrap(columns: Columns) -> Array:
     """Each row's mean loss over the resamples that leave it out (Efron 1983)."""
-    return known["out_of_bag"]
+    return columns["out_of_bag"]
 
 
 @built_in(".632", resample, _RESAMPLES, uses_fit=True)
-def point_632(known: Known) -> Array:
+def point_632(columns: Columns) -> Array:
     """0.368 of the training error and 0.632 of the bootstrap's."""
-    return _OUT * known["empirical_risk"] + (1 - _OUT) * known["out_of_bag"]
+    return _OUT * columns["empirical_risk"] + (1 - _OUT) * columns["out_of_bag"]
 
 
 @built_in(".632+", resample, _RESAMPLES, uses_fit=True)
-def point_632_plus(known: Known) -> Array:
+def point_632_plus(columns: Columns) -> Array:
     """.632, raised by the rate of overfitting, which is clipped (Efron and Tibshirani 1997)."""
-    fitted, ceiling = known["empirical_risk"], known["no_information"]
-    gap = np.maximum(np.minimum(known["out_of_bag"], ceiling) - fitted, 0)
+    fitted = columns["empirical_risk"]
+    ceiling = columns["no_information"]
+    gap = np.maximum(np.minimum(columns["out_of_bag"], ceiling) - fitted, 0)
     rate = gap / np.where(gap > 0, ceiling - fitted, 1)
-    return np.asarray(point_632(known) + gap * _OUT * (1 - _OUT) * rate / (1 - _OUT * rate))
+    return np.asarray(point_632(columns) + gap * _OUT * (1 - _OUT) * rate / (1 - _OUT * rate))

@@ -38,24 +38,38 @@ class Trials:
         predicted = self.method.fit(self.samples.rows(train)).predict(tested.X)
         return self.loss.observed(predicted, tested.y)
 
+    def fold_losses(self, fold_of_row: Array, fold: int, order: Array | None = None) -> Array:
+        """The losses on one fold, of the rule fitted on the others. `order` shuffles rows first."""
+        rows = np.arange(self.n) if order is None else order
+        held_out = fold_of_row == fold
+        return self.losses(rows[..., ~held_out], rows[..., held_out])
+
     def left_out(self, rows: int | None = None) -> Array:
         """The prediction for each of the first `rows` rows by the rule fitted on all the others."""
-        samples, learner = self.samples, self.method.learner
-        if shortcut := getattr(learner, "shortcut", None):
-            predicted, refit = shortcut(samples, **learner.settings())
+        samples = self.samples
+        if self.method.learner.has_leave_one_out:
+            predicted, refit = self.method.learner.leave_one_out(samples)
             self.fits += 1
         else:
-            tail = (samples.classes,) * samples.probabilities
-            kind = np.intp if samples.classes and not tail else float
-            predicted, refit = np.zeros((*samples.y.shape, *tail), kind), np.ones_like(samples.y)
-        todo = np.argwhere(refit[:, :rows])
-        self.fits += np.bincount(todo[:, 0], minlength=self.count)
-        batch, others = max(_BATCH_NUMBERS // samples.X[0].size, 1), np.arange(self.n - 1)
-        for start in range(0, len(todo), batch):
-            replicate, row = todo[start : start + batch].T
-            rule = self.method.fit(samples.pick(replicate).rows(others + (others >= row[:, None])))
+            predicted = self._blank_predictions()
+            refit = np.ones(samples.y.shape, bool)
+
+        to_refit = np.argwhere(refit[:, :rows])
+        self.fits += np.bincount(to_refit[:, 0], minlength=self.count)
+        batch = max(_BATCH_NUMBERS // samples.X[0].size, 1)
+        positions = np.arange(self.n - 1)
+        for start in range(0, len(to_refit), batch):
+            replicate, row = to_refit[start : start + batch].T
+            other_rows = positions + (positions >= row[:, None])
+            rule = self.method.fit(samples.pick(replicate).rows(other_rows))
             predicted[replicate, row] = rule.predict(samples.X[replicate, row, None])[:, 0]
         return np.asarray(predicted[:, :rows])
+
+    def _blank_predictions(self) -> Array:
+        samples = self.samples
+        if samples.probabilities:
+            return np.zeros((*samples.y.shape, samples.classes))
+        return np.zeros(samples.y.shape, np.intp if samples.classes else float)
 
 
 @dataclass(frozen=True)
@@ -111,7 +125,8 @@ def truth(draw: Draw, method: Method) -> dict[str, Any]:
     Two independent nets show the variance of the integration, so that it can be subtracted.
     """
     draw = replace(draw, points=max(draw.points, _TRUTH_POINTS))
-    samples, observed = draw.samples, draw.loss.observed
+    samples = draw.samples
+    observed = draw.loss.observed
     (one, other), fitted = judge(draw, method.fit(samples), nets=2)
     if samples.classes:  # The loss if labels and predictions were paired at random.
         unpaired = sum(
@@ -127,5 +142,7 @@ def truth(draw: Draw, method: Method) -> dict[str, Any]:
         "risk_variance": (one - other) ** 2 / 4,
         "empirical_risk": observed(fitted, samples.y).mean(1),
         "no_information": unpaired,
-        **{name: getattr(draw.distribution, name) for name in ("dim", "cells", "classes")},
+        "dim": draw.distribution.dim,
+        "cells": draw.distribution.cells,
+        "classes": draw.distribution.classes,
     }

@@ -1,0 +1,31 @@
+from . import tables as tables
+from . import tasks as tasks
+from . import theory as theory
+from .api.computing import check as check
+from .api.computing import compare as compare
+from .api.computing import estimators as estimators
+from .api.computing import run as run
+from .api.inspecting import registered as registered
+from .api.inspecting import replay as replay
+from .api.inspecting import sample as sample
+from .api.querying import curves as curves
+from .api.querying import leaderboard as leaderboard
+from .api.querying import overall as overall
+from .api.querying import profile as profile
+from .api.querying import report as report
+from .api.querying import sql as sql
+from .api.querying import status as status
+from .api.real_tables import assess as assess
+from .api.real_tables import reproduce as reproduce
+from .api.real_tables import table_unit as table_unit
+from .catalogue.base_levels import base as base
+from .catalogue.users import unit as unit
+from .errors import ClusterError as ClusterError
+from .errors import InputError as InputError
+from .errors import PolygonError as PolygonError
+from .errors import StoreError as StoreError
+from .measures.risk_estimators.definition import estimator as estimator
+from .methods.users import register as register
+from .registry.files import load as load
+
+__version__: str

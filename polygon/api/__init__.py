@@ -1,0 +1,1 @@
+"""The public functions. Each takes explicit keywords, and returns results that print."""

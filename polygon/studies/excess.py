@@ -1,0 +1,65 @@
+"""The excess of a rule's risk over the base level, in the form that a search takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..engine.job import Need
+from ..engine.series import Series
+from ..measures.measure import Columns
+from ..search.bounds import Values
+from ..search.supremum import Steps
+from ..search.tails import Tail
+from ..tasks.arrays import Array
+from .base_levels import Base
+
+_ROUNDING = 1e-12  # On pure noise all rules are equal, and their last bits must not rank them.
+
+
+@dataclass
+class Excess:
+    """A source of risk - b, replicate by replicate. `measured` has the columns that it last saw."""
+
+    series: Series
+    base: Base
+    scale: float
+    measured: dict[str, Columns] = field(default_factory=dict)
+
+    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
+        needs = [Need(self.series, point, count) for point, count in counts.items()]
+        if self.base.series:
+            for point, count in counts.items():
+                needs.append(Need(self.base.series, point, 1 if self.base.constant else count))
+        columns = yield needs
+
+        for index, point in enumerate(counts):
+            own = columns[index]
+            level = columns[len(counts) + index]["risk"] if self.base.series else own["bayes_risk"]
+            self.measured[point] = own | {"base": level}
+        return {point: self._values(self.measured[point]) for point in counts}
+
+    def _values(self, columns: Columns) -> Values:
+        risk = columns["risk"]
+        level = columns["base"]
+        least = columns["bayes_risk"][0]
+        most = columns["worst_risk"][0]
+        tails = [Tail(risk - least, self.scale)]
+        if self.base.series and not self.base.constant:
+            # The level is a rule's risk too, so it may lie anywhere in the same range.
+            floor = least - most
+            ceiling = most - least
+            tails.append(Tail(level - least, self.scale))
+        else:
+            floor = least - level[0]
+            ceiling = most - level[0]
+        return Values(
+            self._without_rounding(risk - level),
+            float(self._without_rounding(floor)),
+            float(self._without_rounding(ceiling)),
+            self.scale,
+            tuple(tails),
+        )
+
+    def _without_rounding(self, differences: Array) -> Array:
+        return np.where(np.abs(differences) < _ROUNDING * self.scale, 0.0, differences)
