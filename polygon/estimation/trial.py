@@ -12,6 +12,7 @@ from ..tasks.losses import Loss
 from ..tasks.risk import judge
 from ..tasks.samples import Draw, Samples
 from ..tasks.streams import Stream
+from ..workers.randomness import seed_everything
 
 _BATCH_NUMBERS = 1_000_000
 _TRUTH_POINTS = 1024
@@ -95,7 +96,7 @@ class OneAtATime(Keywords):
             sample = draw.samples.pick(slice(index, index + 1))
             trials = Trials(sample, method, draw.loss, draw.stream)
             rng = np.random.default_rng([sample.seeds[0], 1])
-            np.random.seed(rng.integers(2**32))
+            seed_everything(int(rng.integers(2**32)))
             announce(sample, 0, timed=True)
             trial = Trial(sample.X[0].copy(), sample.y[0].copy(), rng, trials)
             given = np.array(self.function(trial, **self.changes), float).ravel()

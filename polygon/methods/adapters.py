@@ -1,101 +1,20 @@
 """The door for code that fits one sample at a time: estimators and plain functions."""
 
-import copy
 import inspect
-import random
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from ..tasks.arrays import Array, decide
+from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
-from .method import Keywords, announce
-
-# Fits (X, y, seed) and returns the function that predicts.
-FitOne: TypeAlias = Callable[[Array, Array, int], Callable[[Array], Any]]
-
-
-class BadPrediction(ValueError):
-    """A rule's output is not a prediction."""
-
-
-@dataclass(frozen=True)
-class OneByOne:
-    """Rules that are fitted when asked to predict, so only one is in memory at a time."""
-
-    samples: Samples
-    fit: FitOne
-
-    def predict(self, X: Array) -> Array:
-        with _trusting_later_fits() as trust:
-            answers = []
-            for index, inputs in enumerate(X):
-                announce(self.samples, index, timed=True)
-                answers.append(self._answer(index, inputs))
-                trust()
-        announce(self.samples, 0, timed=False)
-        return np.stack(answers)
-
-    def _answer(self, index: int, inputs: Array) -> Array:
-        samples, rows = self.samples, len(inputs)
-        X, y, seed = samples.X[index].copy(), samples.y[index].copy(), int(samples.seeds[index])
-        random.seed(seed)
-        np.random.seed(seed)
-        if not samples.classes:
-            return _numbers(self.fit(X, y, seed)(inputs.copy()), [(rows,)]).astype(float)
-        present = np.flatnonzero(np.bincount(y))
-        if len(present) == 1:
-            given = np.ones((rows, 1))
-        else:
-            predicted = self.fit(X, present.searchsorted(y), seed)(inputs.copy())
-            given = _numbers(predicted, [(rows,), (rows, len(present))])
-        if given.ndim == 1:
-            return np.asarray(present[_labels(given, len(present), samples.probabilities)])
-        if given.min() < -1e-9 or np.abs(given.sum(1) - 1).max() > 1e-4:
-            raise BadPrediction("probabilities must lie in [0, 1], and each row must sum to 1")
-        if not samples.probabilities:
-            return np.asarray(present[decide(given)])
-        full = np.zeros((rows, samples.classes))
-        full[:, present] = given
-        return np.asarray(full / full.sum(1, keepdims=True))
-
-
-def _numbers(predicted: Any, shapes: list[tuple[int, ...]]) -> Array:
-    given = np.asarray(predicted)
-    if given.shape not in shapes:
-        raise BadPrediction(f"wrong shape {given.shape}; expected {' or '.join(map(str, shapes))}")
-    if given.dtype.kind not in "biuf":
-        raise BadPrediction(f"predictions must be numbers, not {given.dtype}")
-    if not np.isfinite(given).all():
-        raise BadPrediction("predictions hold NaN or infinity")
-    return given
-
-
-def _labels(given: Array, classes: int, probabilities: bool) -> Array:
-    if probabilities:
-        raise BadPrediction("this loss needs a column of probabilities for each class, not labels")
-    labels = given.astype(np.intp)
-    if (wrong := (labels != given) | (labels < 0) | (labels >= classes)).any():
-        raise BadPrediction(f"unknown label {given[wrong][0]}; the classes are 0..{classes - 1}")
-    return labels
-
-
-@contextmanager
-def _trusting_later_fits() -> Iterator[Callable[[], None]]:
-    """Once a fit has passed scikit-learn's check of its settings, skip it for the others."""
-    with ExitStack() as stack:
-        pending = [sys.modules["sklearn"]] if "sklearn" in sys.modules else []
-
-        def trust() -> None:
-            if pending:
-                stack.enter_context(pending.pop().config_context(skip_parameter_validation=True))
-
-        yield trust
+from .copying import comes_from, constructor_parameters, copy_with_parts, duplicate, forget_fit
+from .entropy import SEED_NAMES, is_seed_name
+from .method import Keywords
+from .one_by_one import OneByOne
+from .predictions import BadPrediction, as_numbers, in_class_order
 
 
 @dataclass(frozen=True)
@@ -103,73 +22,191 @@ class Function(Keywords):
     """`function(X, y, rng)` returns a function of X, or an object that predicts."""
 
     def fit(self, samples: Samples) -> Rule:
-        parameters = [*inspect.signature(self.function).parameters.values()]
-        by_name = any(p.name == "rng" for p in parameters)
-        by_place = len(parameters) > 2 and parameters[2].default is parameters[2].empty
+        parameters = inspect.signature(self.function).parameters
+        third = _required_third(parameters)
 
         def fit(X: Array, y: Array, seed: int) -> Any:
-            rng = np.random.default_rng(seed) if by_name or by_place else None
-            named = {**self.changes, "rng": rng} if by_name else self.changes
-            rule = self.function(X, y, *[rng] * (by_place and not by_name), **named)
-            if hasattr(rule, "predict"):
-                return _predictor(rule, samples)
-            if not callable(rule):
-                raise BadPrediction(
-                    f"a method must return a function of X, not {type(rule).__name__}"
-                )
-            return rule
+            arguments: list[Any] = [X, y]
+            named = dict(self.changes)
+            if "rng" in parameters:
+                named["rng"] = np.random.default_rng(seed)
+            if third is not None:
+                given = seed if third.name in SEED_NAMES else np.random.default_rng(seed)
+                if third.kind is third.KEYWORD_ONLY:
+                    named[third.name] = given
+                else:
+                    arguments.append(given)
+            classes = int(y.max()) + 1 if samples.classes else 0
+            return _predictor(self.function(*arguments, **named), classes, samples.probabilities)
 
-        return OneByOne(samples, fit)
+        takes_seed = any(map(is_seed_name, self.settings()))
+        return OneByOne(samples, fit, takes_seed=takes_seed)
+
+
+def _required_third(parameters: Mapping[str, inspect.Parameter]) -> inspect.Parameter | None:
+    """The parameter that takes the randomness under another name than `rng`, if there is one."""
+    if len(parameters) < 3:
+        return None
+    third = list(parameters.values())[2]
+    if third.default is not third.empty or third.kind is third.VAR_KEYWORD:
+        return None
+    if "rng" in parameters and third.name not in SEED_NAMES:
+        return None
+    return third
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """An unfitted object with `fit` and `predict`, copied for every fit."""
+    """An unfitted object with `fit` and `predict`, copied for every fit.
+
+    `of` builds one, and works out the fields that `OneByOne` explains.
+    """
 
     prototype: Any
+    takes_seed: bool
+    has_jobs: bool
+    validates_once: bool
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Estimator":
+        """Take a copy, so that what the user does with the original later has no effect."""
+        unfitted = duplicate(estimator)
+        forget_fit(unfitted)
+        prototype, parts = copy_with_parts(unfitted)
+        members = [part for part in parts if hasattr(type(part), "fit")]
+        for member in members:
+            _keep_catboost_from_writing(member)
+        return cls(
+            prototype,
+            takes_seed=any(map(_takes_seed, parts)),
+            has_jobs=any(getattr(member, "n_jobs", None) not in (None, 1) for member in members),
+            validates_once=bool(members) and all(map(_has_fixed_settings, members)),
+        )
 
     def settings(self) -> dict[str, Any]:
-        return dict(self.prototype.get_params()) if hasattr(self.prototype, "get_params") else {}
+        if not hasattr(self.prototype, "get_params"):
+            return {}
+        settings = dict(self.prototype.get_params())
+        # CatBoost reports only the settings that were given.
+        owners = {"": self.prototype} | {f"{key}__": value for key, value in settings.items()}
+        for prefix, owner in owners.items():
+            if comes_from("catboost", owner):
+                for name in constructor_parameters(owner):
+                    settings.setdefault(prefix + name, None)
+        return settings
 
     def configure(self, changes: Mapping[str, Any]) -> "Estimator":
-        changed = copy.deepcopy(self.prototype)
-        changed.set_params(**changes)
-        if hasattr(changed, "_parameter_constraints") and type(changed).__module__.startswith(
-            "sklearn."
-        ):
+        changed = duplicate(self.prototype)
+        if not hasattr(changed, "set_params"):
+            raise TypeError("its settings cannot be changed, as it has no set_params")
+        # A value from a grid is shared with other variants, and `step__C=1` would alter it.
+        changed.set_params(**duplicate(dict(changes)))
+        if comes_from("sklearn", changed) and hasattr(changed, "_parameter_constraints"):
             changed._validate_params()
-        return Estimator(changed)
+        return Estimator.of(changed)
+
+    @property
+    def binary(self) -> bool:
+        """Whether the estimator says that it handles two classes only."""
+        if comes_from("catboost", self.prototype):
+            weights = self.prototype.get_params().get("class_weights")
+            if weights is not None and len(weights) == 2:
+                return True
+        of_classifier = getattr(tags(self.prototype), "classifier_tags", None)
+        return of_classifier is not None and not of_classifier.multi_class
 
     def fit(self, samples: Samples) -> Rule:
-        blank = Estimator(copy.deepcopy(self.prototype))
-        settings = blank.settings()
-        unseeded = [
-            settings[key.rpartition("__")[0]] if "__" in key else blank.prototype
-            for key, value in settings.items()
-            if key.rpartition("__")[2] == "random_state" and value is None
-        ]
-        # scikit-learn builds a generator from a whole number more slowly than it fits a tree.
-        state = np.random.RandomState(0)
-
-        def fit(X: Array, y: Array, seed: int) -> Any:
-            state.seed(seed)
-            for offset, owner in enumerate(unseeded):
-                takes_state = type(owner).__module__.startswith("sklearn.")
-                owner.random_state = state if takes_state else (seed + offset) % 2**31
-            estimator = copy.deepcopy(blank.prototype, {id(state): state})
-            estimator.fit(X, y)
-            return _predictor(estimator, samples)
-
-        return OneByOne(samples, fit)
+        return OneByOne(
+            samples,
+            _fitting_copies(self.prototype, samples),
+            takes_seed=self.takes_seed,
+            has_jobs=self.has_jobs,
+            validates_once=self.validates_once,
+        )
 
 
 @dataclass(frozen=True)
 class Factory(Keywords):
-    """`function(n)` builds an estimator for samples of n rows, so its library loads late."""
+    """`function(n)` builds a built-in estimator for n rows, so its library loads late."""
 
     def fit(self, samples: Samples) -> Rule:
-        return Estimator(self.function(samples.y.shape[1], **self.changes)).fit(samples)
+        prototype = self.function(samples.y.shape[1], **self.changes)
+        fit = _fitting_copies(prototype, samples)
+        return OneByOne(samples, fit, validates_once=True, built_in=True)
 
 
-def _predictor(fitted: Any, samples: Samples) -> Any:
-    return fitted.predict_proba if samples.probabilities else fitted.predict
+def tags(estimator: Any) -> Any:
+    """scikit-learn's tags, or None for an estimator that has none or only a mixin's half."""
+    try:
+        return estimator.__sklearn_tags__()
+    except AttributeError:
+        return None
+
+
+def _takes_seed(part: Any) -> bool:
+    """Attributes are among the parts as a dictionary, and so are keyword arguments and grids."""
+    if isinstance(part, dict):
+        return any(map(is_seed_name, part))
+    return hasattr(part, "__dict__") and any(map(is_seed_name, constructor_parameters(part)))
+
+
+def _has_fixed_settings(member: Any) -> bool:
+    """Whether scikit-learn's check of settings has the same outcome in every fit.
+
+    A user's code may work out a setting from the sample. A search passes over a candidate that
+    fails the check, and without the check it would fit that candidate and might choose it.
+    """
+    if not comes_from("sklearn", member) or hasattr(member, "error_score"):
+        return False
+    return not any(map(callable, vars(member).values()))
+
+
+def _keep_catboost_from_writing(member: Any) -> None:
+    """By default every fit, in every process, writes its log to the folder `catboost_info`."""
+    if comes_from("catboost", member) and not member.is_fitted():
+        chosen = {"allow_writing_files", "train_dir", "save_snapshot"} & member.get_params().keys()
+        if not chosen:
+            member.set_params(allow_writing_files=False)
+
+
+def _fitting_copies(prototype: Any, samples: Samples) -> Callable[[Array, Array, int], Any]:
+    def fit(X: Array, y: Array, seed: int) -> Any:
+        classes = int(y.max()) + 1 if samples.classes else 0
+        estimator = duplicate(prototype)
+        estimator.fit(X, y)
+        return _predictor(estimator, classes, samples.probabilities)
+
+    return fit
+
+
+def _predictor(fitted: Any, classes: int, probabilities: bool) -> Any:
+    """The function of X with which a fitted rule answers."""
+    predicts = hasattr(fitted, "predict")
+    if classes and (probabilities or not predicts) and hasattr(fitted, "predict_proba"):
+        names = getattr(fitted, "classes_", None)
+        return lambda X: in_class_order(fitted.predict_proba(X), names, classes)
+    if predicts and probabilities:
+        return _probabilities_from_predict(fitted, classes)
+    if predicts:
+        return fitted.predict
+    if not callable(fitted):
+        raise BadPrediction(f"a method must return a function of X, not {type(fitted).__name__}")
+    return fitted
+
+
+def _probabilities_from_predict(fitted: Any, classes: int) -> Callable[[Array], Array]:
+    """Some libraries give probabilities from `predict`, but most give labels."""
+    confirmed = False
+
+    def predict(X: Array) -> Array:
+        nonlocal confirmed
+        given = as_numbers(fitted.predict(X), len(X), classes)
+        confirmed = confirmed or given.ndim == 2 or bool((given % 1).any())
+        if not confirmed:
+            raise BadPrediction(
+                f"this loss needs probabilities, but the {type(fitted).__name__} that the method "
+                "returned has no predict_proba, and its predict gives labels"
+            )
+        return given
+
+    return predict

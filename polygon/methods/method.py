@@ -15,6 +15,7 @@ from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..tasks.space import Domain, Space
 from ..workers.pulse import pulse
+from .predictions import TwoClassesOnly
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,6 +34,7 @@ class Method:
     kind: str
     learner: Learner
     probabilities: bool = True  # Whether it may be asked for them.
+    binary: bool = False  # Whether it was registered as handling two classes only.
     domains: Space = field(default_factory=dict)  # The ranges of the settings that have one.
     grid: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     home: tuple[str, ...] = ()
@@ -62,7 +64,16 @@ class Method:
         learner: Any = self.learner
         return learner.prototype if hasattr(learner, "prototype") else learner.function
 
+    def too_many_classes(self, classes: int) -> bool:
+        """It may be registered as binary, or be an estimator whose tags say so."""
+        return classes > 2 and (self.binary or getattr(self.learner, "binary", False))
+
     def fit(self, samples: Samples) -> Rule:
+        if self.too_many_classes(samples.classes):
+            raise TwoClassesOnly(
+                f"method {self.name} handles two classes only, but the unit has "
+                f"{samples.classes}; declare `classes=` on the unit, and runs leave this pair out"
+            )
         return self.learner.fit(samples)
 
 
@@ -94,9 +105,23 @@ class Keywords:
 
     def configure(self, changes: Mapping[str, Any]) -> Self:
         """Spelling out a default changes nothing, so it shares the default's replicates."""
-        own, merged = defaults(self.function), {**self.changes, **changes}
-        changed = {k: merged[k] for k in sorted(merged) if repr(merged[k]) != repr(own[k])}
+        own = defaults(self.function)
+        merged = {**self.changes, **changes}
+        changed = {key: merged[key] for key in sorted(merged) if not _same(merged[key], own[key])}
         return replace(self, changes=changed)
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Whether two settings are surely the same. Arrays and objects may differ yet print alike."""
+    if one is other:
+        return True
+    if type(one) is not type(other):
+        return False
+    if type(one) in (tuple, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if type(one) is dict:
+        return _same(list(one.items()), list(other.items()))
+    return type(one) in (int, float, complex, str, bytes) and repr(one) == repr(other)
 
 
 @dataclass(frozen=True)

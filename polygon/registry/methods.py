@@ -1,12 +1,11 @@
 """How users add a method."""
 
-import copy
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from ..errors import InputError
-from ..methods.adapters import Estimator, Function
+from ..methods.adapters import Estimator, Function, tags
 from ..methods.method import METHODS, Method
 from ..shelf import as_list
 from ..signatures import summarise
@@ -18,6 +17,7 @@ def register(
     method: Any = None,
     *,
     kind: str | None = None,
+    binary: bool = False,
     home: str | Iterable[str] = (),
     grid: Mapping[str, Iterable[Any]] | None = None,
     version: str = "",
@@ -25,20 +25,31 @@ def register(
 ) -> Any:
     """Register an estimator, or decorate a function `(X, y, rng) -> predict`, as a method.
 
-    `home` names the units that it was made for. `grid` gives values for some settings, and each
-    combination runs as a method. Change `version` when something that its fingerprint cannot
-    see, such as a data file, has changed.
+    `binary` says that it handles two classes only. `home` names the units that it was made for.
+    `grid` gives values for some settings, and each combination runs as a method. Change `version`
+    when something that its fingerprint cannot see, such as a data file, has changed.
     """
     METHODS.check_name(name)
     if method is None:
         return partial(
-            register, name, kind=kind, home=home, grid=grid, version=version, replace=replace
+            register,
+            name,
+            kind=kind,
+            binary=binary,
+            home=home,
+            grid=grid,
+            version=version,
+            replace=replace,
         )
     learner, found_kind = _learner(name, method)
     if kind and found_kind and kind != found_kind:
         raise InputError(f"method {name} is an estimator for {found_kind}, not {kind}")
     if (kind := kind or found_kind) not in LOSSES_OF:
         raise InputError(f"method {name} needs kind='classification' or kind='regression'")
+    if not isinstance(binary, bool):
+        raise InputError(f"method {name}: binary must be True or False, not {binary!r}")
+    if binary and kind != "classification":
+        raise InputError(f"method {name}: binary=True is for classification, not {kind}")
     if not isinstance(grid or {}, Mapping):
         raise InputError(f"the grid of method {name} must map each setting to a list of values")
     values = {key: tuple(as_list(options)) for key, options in (grid or {}).items()}
@@ -48,6 +59,7 @@ def register(
         name=name,
         kind=str(kind),
         learner=learner,
+        binary=binary,
         home=tuple(as_list(home)),
         grid=values,
         version=str(version),
@@ -64,14 +76,17 @@ def _learner(name: str, method: Any) -> tuple[Estimator | Function, str | None]:
             raise InputError(f"method {name} must be a function or have fit and predict")
         return Function(method), None
     estimator = method() if isinstance(method, type) else method
-    if not hasattr(estimator, "predict"):
+    # A stack with the default final estimator has `predict` only once it is fitted.
+    if not (hasattr(estimator, "predict") or hasattr(type(estimator), "predict")):
         raise InputError(f"method {name} has fit but no predict")
-    kind = getattr(estimator, "_estimator_type", None)
-    if hasattr(estimator, "__sklearn_tags__"):
-        from sklearn import base, utils
-
-        blank, kind = base.clone(estimator), utils.get_tags(estimator).estimator_type or kind
-    else:
-        blank = copy.deepcopy(estimator)
+    try:
+        learner = Estimator.of(estimator)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"method {name} cannot be copied for each fit ({error}); "
+            "register a function that builds and fits it"
+        ) from error
+    kind = getattr(tags(estimator), "estimator_type", None)
+    kind = kind or getattr(estimator, "_estimator_type", None)
     kinds = {"classifier": "classification", "regressor": "regression"}
-    return Estimator(blank), kinds.get(str(kind))
+    return learner, kinds.get(str(kind))

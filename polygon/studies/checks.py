@@ -24,7 +24,7 @@ from ..shelf import Pick
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from .probes import probe_method, probe_unit
-from .selection import pick_methods
+from .selection import misfit, pick_methods
 
 _TRIED_ON = {
     "classification": ("model-b:g=0.2", "random-tree:classes=3,noise=0.3"),
@@ -34,10 +34,14 @@ _WITH_PROBABILITIES = "model-b:g=0.2,loss=brier"
 _TRIVIAL = {"classification": "majority", "regression": "mean"}
 _PROBLEMS = {
     "random": "gives different results for one seed; draw from a method's `rng`, or seed your own",
-    "pools": "answers for a row according to the other rows; predict each from its own inputs",
     "mutates": "changes the arrays that it is given; Polygon passes copies, other callers may not",
 }
-_POINTS, _TIMEOUT = 25, 10.0
+_UNDECLARED = (
+    "gives P(y = 1) alone, which suits two classes only; "
+    "register it with binary=True, and runs leave out the units with more"
+)
+_POINTS = 25
+_TIMEOUT = 10.0
 
 
 def check(file: str | os.PathLike[str] | None = None, **options: Any) -> Checks:
@@ -65,19 +69,23 @@ def check(file: str | os.PathLike[str] | None = None, **options: Any) -> Checks:
 
 def _trials() -> Iterator[tuple[str, str, Pick[Unit], Pick[Method]]]:
     for method in pick_methods(list(METHODS.users)) if METHODS.users else ():
-        value, specs = method.value, list(_TRIED_ON[method.value.kind])
-        if value.kind == "classification" and value.gives_probabilities:
-            specs += [_WITH_PROBABILITIES] * isinstance(value.learner, Estimator)
-        for spec in specs:
-            yield "method", method.label, UNITS.pick(spec), method
-    for name, unit in UNITS.users.items():
-        yield "unit", name, UNITS.pick(name), METHODS.pick(_TRIVIAL[unit.kind])
+        specs = list(_TRIED_ON[method.value.kind])
+        if isinstance(method.value.learner, Estimator):  # A function may give labels alone.
+            specs.append(_WITH_PROBABILITIES)
+        for unit in map(UNITS.pick, specs):
+            if not misfit(unit.value, method.value):
+                yield "method", method.label, unit, method
+    for name in UNITS.users:
+        unit = UNITS.pick(name)
+        yield "unit", name, unit, METHODS.pick(_TRIVIAL[unit.value.kind])
 
 
 def _probe(series: Series, unit: Unit) -> Steps[Row]:
     points = grid(unit.space)
     spread = np.unique(np.linspace(0, len(points) - 1, _POINTS).round().astype(int))
     known = yield [Need(series, key(points[index]), 2) for index in spread]
+    if any(k["binary"].any() for k in known):
+        return {"status": "ok", "details": {"problems": [_UNDECLARED]}}
     problems = [text for name, text in _PROBLEMS.items() if any(k[name].any() for k in known)]
     return {
         "status": "failed" if problems else "ok",

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..engine.blocks import true_risk
-from ..methods.adapters import OneByOne
 from ..methods.method import Method
+from ..methods.one_by_one import OneByOne
+from ..methods.predictions import TwoClassesOnly
 from ..tasks.arrays import Array
 from ..tasks.distribution import Classification, Regression
 from ..tasks.samples import Draw
@@ -17,6 +18,14 @@ from ..tasks.unit import Unit
 
 
 def probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
+    """Whatever a run would refuse, such as a dependence on other rows, is raised here too."""
+    try:
+        return _probe_method(draw, method) | {"binary": False}
+    except TwoClassesOnly:
+        return {"risk": 0.0, "cost": 0.0, "random": False, "mutates": False, "binary": True}
+
+
+def _probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
     rule = method.fit(draw.samples)
     assert isinstance(rule, OneByOne)
     changed: list[bool] = []
@@ -31,21 +40,14 @@ def probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
     risks = true_risk(draw, method)
     cost = (time.perf_counter() - started) / len(inputs)
     random = not np.array_equal(first, rule.predict(inputs))
-    # The first half of the rows again, in other company.
-    half = inputs.shape[1] // 2
-    inputs[:, half:] = inputs.max(1, keepdims=True)
-    moved = ~np.isclose(first[:, :half], rule.predict(inputs)[:, :half], rtol=1e-4, atol=1e-6)
-    return risks | {
-        "cost": cost,
-        "random": random,
-        "pools": not random and bool(moved.mean() > 0.01),
-        "mutates": any(changed),
-    }
+    return {"risk": risks["risk"], "cost": cost, "random": random, "mutates": any(changed)}
 
 
 def probe_unit(unit: Unit, draw: Draw, method: Method) -> dict[str, Array | float]:
-    distribution, changed = draw.distribution, list[bool]()
-    risks, started = true_risk(draw, method), time.perf_counter()
+    distribution = draw.distribution
+    changed: list[bool] = []
+    risks = true_risk(draw, method)
+    started = time.perf_counter()
     again = true_risk(replace(draw, distribution=unit.distribution(draw.parameters)), method)
     cost = (time.perf_counter() - started) / draw.stream.count
     X = distribution.draw(draw.stream, draw.n)[0][0].copy()
@@ -54,7 +56,7 @@ def probe_unit(unit: Unit, draw: Draw, method: Method) -> dict[str, Array | floa
     elif isinstance(distribution, Regression):
         _watching(distribution.mean, changed)(X)
     same = all(np.array_equal(risks[name], again[name]) for name in risks)
-    return risks | {"cost": cost, "random": not same, "pools": False, "mutates": any(changed)}
+    return risks | {"cost": cost, "random": not same, "mutates": any(changed), "binary": False}
 
 
 def _watching(function: Callable[..., Any], changed: list[bool]) -> Callable[..., Any]:

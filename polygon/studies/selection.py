@@ -77,6 +77,11 @@ def misfit(unit: Unit, method: Method) -> str | None:
         return f"method {method.name} is for {method.kind}, but unit {unit.name} is {unit.kind}"
     if LOSSES[unit.loss].probabilities and not method.gives_probabilities:
         return f"method {method.name} gives no probabilities, which the {unit.loss} loss needs"
+    if method.too_many_classes(unit.known_classes):
+        return (
+            f"method {method.name} handles two classes only, "
+            f"but unit {unit.name} has {unit.known_classes}"
+        )
     return None
 
 

@@ -38,10 +38,15 @@ FILE = """
     method("estimator", GaussianNB())
     method("seeded", lambda X, y, rng: lambda Z: rng.integers(2, size=len(Z)))
     method("slow", lambda X, y: time.sleep(0.02) or (lambda Z: Z[:, 0]), "regression")
-    method("shape", lambda X, y: lambda Z: np.zeros((len(Z), 1)), "regression")
+    method("shape", lambda X, y: lambda Z: np.zeros((len(Z), 2)), "regression")
     method("labels", lambda X, y: lambda Z: np.full(len(Z), -1))
     method("unseeded", lambda X, y: lambda Z: np.random.default_rng().integers(2, size=len(Z)))
     method("sorts", sorts)
+    method("pools", lambda X, y: lambda Z: Z[:, 0] > np.median(Z[:, 0]))
+    method("one-column", lambda X, y: lambda Z: Z[:, :1], "regression")
+    method("chance-of-one", lambda X, y: lambda Z: 0 * Z[:, 0] + (y == 1).mean())
+    polygon.register("two", lambda X, y: lambda Z: (Z[:, 0] > 0.5) * (1 / (y.max() == 1)),
+                     kind="classification", binary=True)
     method("locked", lambda X, y: LOCK)
     method("overconfident", Overconfident())
     unit("stripe", lambda X, width: 0.1 + 0.8 * (X[:, 0] < width), space={"width": (0.1, 0.5)})
@@ -61,9 +66,16 @@ def checked(tmp_path_factory):
     return lambda name: [row for row in rows if row["name"] == name]
 
 
-@pytest.mark.parametrize("name", ["estimator", "seeded", "slow", "stripe"])
+@pytest.mark.parametrize("name", ["estimator", "seeded", "slow", "stripe", "one-column", "two"])
 def test_what_is_right_passes(checked, name):
     assert {(row["status"], *row["problems"]) for row in checked(name)} == {("ok",)}
+
+
+def test_a_method_for_two_classes_is_not_held_to_three(checked):
+    assert [row["tried"] for row in checked("two")] == ["two on model-b:g=0.2"]
+    on_two, on_three = checked("chance-of-one")
+    assert (on_two["status"], on_two["problems"]) == ("ok", [])
+    assert on_three["status"] == "ok" and "binary=True" in on_three["problems"][0]
 
 
 def test_the_cost_of_a_fit_is_given(checked):
@@ -77,6 +89,7 @@ def test_the_cost_of_a_fit_is_given(checked):
         ("labels", "unknown label -1"),
         ("unseeded", "different results"),
         ("sorts", "changes the arrays"),
+        ("pools", "depends on the other rows"),
         ("locked", "cannot be sent to workers"),
         ("overconfident", "probabilities must lie in [0, 1]"),
         ("range", "[0, 1]"),

@@ -10,7 +10,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import polygon
-from polygon.methods.adapters import BadPrediction
 
 
 def test_an_estimator_predicts_as_it_does_on_its_own():
@@ -83,23 +82,3 @@ def test_a_method_cannot_alter_the_sample():
     ours, theirs = (measure("friedman-3", name, 3) for name in ("mean", "vandal"))
     assert theirs["risk"] == pytest.approx(ours["risk"])
     assert theirs["empirical_risk"] == pytest.approx(ours["empirical_risk"])
-
-
-@pytest.mark.parametrize(
-    ("loss", "predict", "message"),
-    [
-        ("0-1", lambda X: np.zeros(3), "wrong shape"),
-        ("0-1", lambda X: np.zeros((len(X), 1)), "wrong shape"),
-        ("0-1", lambda X: np.full(len(X), np.nan), "NaN"),
-        ("0-1", lambda X: np.full(len(X), -1), "unknown label -1"),
-        ("0-1", lambda X: np.full(len(X), 0.7), "unknown label 0.7"),
-        ("0-1", lambda X: ["a"] * len(X), "must be numbers"),
-        ("0-1", None, "must return a function"),
-        ("brier", lambda X: np.zeros(len(X)), "probabilities for each class"),
-        ("brier", lambda X: np.ones((len(X), 2)), "sum to 1"),
-    ],
-)
-def test_what_is_no_prediction_is_a_failure(loss, predict, message):
-    polygon.register("bad", lambda X, y, rng: predict, kind="classification")
-    with pytest.raises(BadPrediction, match=message):
-        measure(f"model-b:loss={loss}", "bad", 1)

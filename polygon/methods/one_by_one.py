@@ -1,0 +1,91 @@
+"""Fitting a block of replicates with code that takes one sample at a time."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..tasks.arrays import Array
+from ..tasks.samples import Samples
+from ..workers.randomness import seed_everything
+from .entropy import Entropy
+from .method import announce
+from .other_rows import TESTED_REPLICATES, Asked, require_rows_alone
+from .predictions import as_labels, as_numbers, as_probabilities
+
+# Fits (X, y, seed) and returns the function that predicts.
+FitOne: TypeAlias = Callable[[Array, Array, int], Callable[[Array], Any]]
+
+
+@dataclass(frozen=True)
+class OneByOne:
+    """Rules that are fitted when asked to predict, so only one is in memory at a time."""
+
+    samples: Samples
+    fit: FitOne
+    takes_seed: bool = False  # Whether its requests for fresh entropy are to be seeded.
+    has_jobs: bool = False  # Whether it sets `n_jobs`.
+    validates_once: bool = False  # Whether one check of its settings holds for every fit.
+    built_in: bool = False
+
+    def predict(self, X: Array) -> Array:
+        entropy = Entropy()
+        answers = []
+        validating = self.validates_once
+        with ExitStack() as stack:
+            if self.takes_seed:
+                stack.enter_context(entropy.installed())
+            if self.has_jobs and "joblib" in sys.modules:
+                # Other processes would not draw from the generator that is seeded here.
+                stack.enter_context(sys.modules["joblib"].parallel_config(backend="sequential"))
+            for index, inputs in enumerate(X):
+                announce(self.samples, index, timed=True)
+                seed = int(self.samples.seeds[index])
+                seed_everything(seed)
+                entropy.restart(seed)
+                answers.append(self._answer(index, inputs))
+                if validating and self._was_fitted(index):
+                    sklearn = sys.modules["sklearn"]
+                    stack.enter_context(sklearn.config_context(skip_parameter_validation=True))
+                    validating = False
+        announce(self.samples, 0, timed=False)
+        return np.stack(answers)
+
+    def _was_fitted(self, index: int) -> bool:
+        """A sample of one class gets the constant rule without a fit."""
+        return not self.samples.classes or bool(np.ptp(self.samples.y[index]))
+
+    def _answer(self, index: int, inputs: Array) -> Array:
+        samples = self.samples
+        y = samples.y[index]
+        if not samples.classes:
+            return self._ask(index, y.copy(), inputs, classes=0).astype(float)
+        present = np.flatnonzero(np.bincount(y))
+        if len(present) == 1:
+            given = np.ones((len(inputs), 1))
+        else:
+            given = self._ask(index, present.searchsorted(y), inputs, len(present))
+        if not samples.probabilities:
+            return np.asarray(present[as_labels(given, len(present))])
+        full = np.zeros((len(inputs), samples.classes))
+        full[:, present] = as_probabilities(given, len(present))
+        return np.asarray(full / full.sum(1, keepdims=True))
+
+    def _ask(self, index: int, y: Array, inputs: Array, classes: int) -> Array:
+        """Fit one rule, and return its answers as it gives them."""
+        samples = self.samples
+        predict = self.fit(samples.X[index].copy(), y, int(samples.seeds[index]))
+        answers = as_numbers(predict(inputs.copy()), len(inputs), classes)
+        if self.built_in or samples.replicates[index] not in TESTED_REPLICATES:
+            return answers
+
+        def ask_again(batch: Array) -> Array:
+            announce(samples, index, timed=True)  # Our questions do not use up the fit's time.
+            return as_numbers(predict(batch.copy()), len(batch), classes)
+
+        scale = 1.0 if classes else float(max(samples.y[index].std(), answers.std()))
+        require_rows_alone(Asked(ask_again, inputs, answers, scale), discrete=samples.cells > 0)
+        return answers
