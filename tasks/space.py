@@ -107,6 +107,18 @@ Domain: TypeAlias = Real | Choice
 Space: TypeAlias = Mapping[str, Domain]
 
 
+def checked(name: str, domain: Domain | Anything, value: Any, owner: str = "") -> Any:
+    """Return the canonical form of `value`, or raise UnitError if it is not in `domain`.
+
+    The error names the setting by `name`, and by `owner` (such as "unit cells") if one is given.
+    """
+    accepted = domain.accept(value)
+    if accepted is None:
+        prefix = f"{owner}: " if owner else ""
+        raise UnitError(f"{prefix}{name} must be {domain}, not {value!r}")
+    return accepted
+
+
 def plain(value: Any) -> Any:
     """Python's own scalar for one of NumPy's, so that both are spelt and hashed alike."""
     return value.item() if isinstance(value, np.generic) else value

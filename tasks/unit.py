@@ -13,7 +13,7 @@ from .distribution import Distribution
 from .errors import UnitError
 from .losses import LOSSES, LOSSES_OF
 from .samples import Draw
-from .space import Anything, Choice, Domain, Integer, Point, Space, grid
+from .space import Anything, Choice, Domain, Integer, Point, Space, checked, grid
 from .streams import Stream
 
 MAX_N = 1_000_000
@@ -62,10 +62,10 @@ class Unit:
             raise UnitError(f"kind must be 'classification' or 'regression', not {self.kind!r}")
         object.__setattr__(self, "loss", self.loss or LOSSES_OF[self.kind][0])
         for key, domain in self._own_domains().items():
-            object.__setattr__(self, key, self._accept(key, domain, getattr(self, key)))
+            object.__setattr__(self, key, self._checked(key, domain, getattr(self, key)))
         if clash := self._own_domains().keys() & {*self.space, *self.settings}:
             raise UnitError(f"{self.name}: {min(clash)!r} is a setting of every unit; rename yours")
-        if self.n * self._accept("dim", DIM, self.settings.get("dim", 1)) > MAX_CELLS:
+        if self.n * self._checked("dim", DIM, self.settings.get("dim", 1)) > MAX_CELLS:
             raise UnitError(f"{self.name}: n * dim may be at most {MAX_CELLS:,}")
         if not 0 < self.loss_scale < inf:
             raise UnitError(f"{self.name}: the scale must be a positive number")
@@ -78,9 +78,9 @@ class Unit:
             if key in self._own_domains() or key == "base":
                 own[key] = value
             elif key in space:
-                space[key] = Choice((self._accept(key, space[key], value),))
+                space[key] = Choice((self._checked(key, space[key], value),))
             elif key in self.domains:
-                settings[key] = self._accept(key, self.domains[key], value)
+                settings[key] = self._checked(key, self.domains[key], value)
             else:
                 known = [*self.space, *self.domains, *self._own_domains(), "base"]
                 near = get_close_matches(key, known, 1)
@@ -134,10 +134,8 @@ class Unit:
             "points": _POINTS,
         }
 
-    def _accept(self, key: str, domain: Domain | Anything, value: Any) -> Any:
-        if (accepted := domain.accept(value)) is None:
-            raise UnitError(f"unit {self.name}: {key} must be {domain}, not {value!r}")
-        return accepted
+    def _checked(self, key: str, domain: Domain | Anything, value: Any) -> Any:
+        return checked(key, domain, value, owner=f"unit {self.name}")
 
 
 def _kind_of(value: object) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from polygon.catalogue import UNITS
 from polygon.tasks import Choice, Integer, Real
-from polygon.tasks.space import domain, grid
+from polygon.tasks.space import checked, domain, grid
 
 
 def test_one_parameter_has_21_points_with_the_values_that_people_type():
@@ -43,3 +43,12 @@ def test_how_users_describe_a_range():
 def test_limits_are_stated(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+def test_a_checked_value_is_canonical_and_a_refusal_names_its_owner():
+    assert repr(checked("k", Integer(0, 5), 3.0)) == "3"
+    assert checked("literal", Choice((False, True)), False) is False
+    with pytest.raises(UnitError, match=r"^k must be a whole number from 0 to 5, not 6$"):
+        checked("k", Integer(0, 5), 6)
+    with pytest.raises(UnitError, match=r"^unit u: g must be a number from 0 to 1, not 'x'$"):
+        checked("g", Real(0, 1), "x", owner="unit u")
