@@ -2,6 +2,7 @@ import pytest
 
 from polygon.catalogue import UNITS
 from polygon.tasks import Choice, Integer, Real
+from polygon.tasks.errors import UnitError
 from polygon.tasks.space import checked, domain, grid
 
 
