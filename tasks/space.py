@@ -162,6 +162,13 @@ def grid(space: Space) -> list[Point]:
     return [{name: point[name] for name in space} for point in points]
 
 
+def spread_points(space: Space, most: int) -> list[Point]:
+    """Up to `most` points of the grid, evenly spread from its first to its last."""
+    points = grid(space)
+    positions = np.linspace(0, len(points) - 1, most).round().astype(int)
+    return [points[position] for position in np.unique(positions)]
+
+
 def _design(axes: int) -> list[tuple[float, ...]]:
     """Positions in the unit cube: even for one axis, else its corners and Halton points."""
     if axes <= 1:

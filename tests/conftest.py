@@ -2,11 +2,7 @@ import sys
 
 import pytest
 
-from polygon.registry import UNITS
-from polygon.registry import RISK_ESTIMATORS
-from polygon.registry import METHODS
-from polygon.registry import files
-from polygon.registry import BASE_LEVELS
+from polygon.registry import BASE_LEVELS, METHODS, RISK_ESTIMATORS, UNITS, files
 
 
 @pytest.fixture(autouse=True)

@@ -69,7 +69,9 @@ def documented(function: F) -> F:
     for name in parameters:
         if not re.search(rf"^    {name}: ", text, re.MULTILINE):
             line = f"{name}: {shared[name]}"
-            text += "\n" + textwrap.fill(line, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
+            text += "\n" + textwrap.fill(
+                line, 96, initial_indent=" " * 4, subsequent_indent=" " * 8
+            )
     function.__doc__ = text
     return function
 

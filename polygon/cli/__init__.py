@@ -4,9 +4,7 @@ import gc
 import os
 import sys
 
-from ..errors import InputError
-from ..results_store.errors import StoreError
-from ..workers.errors import ClusterError
+from ..errors import PolygonError
 from .commands import app
 
 
@@ -19,11 +17,10 @@ def main() -> None:
         sys.exit(app(standalone_mode=False, prog_name="polygon"))
     except Exception as error:
         from ..output.formats import printable
-        from ..tasks.errors import UnitError
 
         if hasattr(error, "format_message"):  # The parser's own errors.
             message = f"{error.format_message().rstrip('.')}; see --help"
-        elif isinstance(error, InputError | UnitError | StoreError | ClusterError):
+        elif isinstance(error, PolygonError):
             message = str(error)
         else:
             raise

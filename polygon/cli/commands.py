@@ -7,9 +7,10 @@ from typer import Argument, Exit, Option, Typer
 
 import polygon
 
+from .. import defaults
 from ..errors import InputError
-from . import options as o
-from .options import taking
+from . import options as shared
+from .running import taking
 
 app = Typer(
     help="Find where a learning method fails, and how badly.",
@@ -40,21 +41,29 @@ def _top(
 
 
 @app.command()
-@taking(o.UNITS, o.METHODS, o.BASE, o.SIZES, o.RUNNING, o.OUTPUT)
+@taking(
+    shared.UNITS,
+    shared.METHODS,
+    shared.BASE,
+    shared.SIZES,
+    shared.SEARCH,
+    shared.RUNNING,
+    shared.OUTPUT,
+)
 def run(**options: Any) -> Any:
     """Score methods on units; by default, all of them."""
     return polygon.run(**options)
 
 
 @app.command()
-@taking(o.UNITS, o.FILTERS, o.OUTPUT)
+@taking(shared.UNITS, shared.FILTERS, shared.OUTPUT)
 def leaderboard(**options: Any) -> Any:
     """Show the stored scores, ranked within each unit."""
     return polygon.leaderboard(**options)
 
 
 @app.command()
-@taking(o.FILTERS, o.OUTPUT)
+@taking(shared.FILTERS, shared.OUTPUT)
 def profile(
     unit: Annotated[list[str], Option(metavar="SPEC", help="Repeatable.")], **options: Any
 ) -> Any:
@@ -63,21 +72,21 @@ def profile(
 
 
 @app.command()
-@taking(o.TOLERANCE, o.UNITS, o.FILTERS, o.OUTPUT)
+@taking(shared.TOLERANCE, shared.UNITS, shared.FILTERS, shared.OUTPUT)
 def overall(**options: Any) -> Any:
     """Show every method on every unit, with a verdict."""
     return polygon.overall(**options)
 
 
 @app.command()
-@taking(o.UNITS, o.FILTERS, o.OUTPUT)
+@taking(shared.UNITS, shared.FILTERS, shared.OUTPUT)
 def curves(**options: Any) -> Any:
     """Show scores against sample size, and where methods cross."""
     return polygon.curves(**options)
 
 
 @app.command("list")
-@taking(o.LOAD, o.FORMAT)
+@taking(shared.LOAD, shared.FORMAT)
 def listing(
     what: Annotated[str | None, Argument(help="units, methods, estimators or bases.")] = None,
 ) -> Any:
@@ -85,25 +94,22 @@ def listing(
     return polygon.registered(what)
 
 
-@app.command()
-@taking(o.LIMITS, o.FORMAT)
+@app.command(epilog=f"The default timeout here is {defaults.CHECK_TIMEOUT:g}.")
+@taking(shared.LIMITS, shared.FORMAT)
 def check(file: Annotated[str, Argument(help="A Python file.")], **options: Any) -> Any:
-    """Try a file's methods and units, in seconds.
-
-    The default timeout here is 10.
-    """
+    """Try a file's methods and units, in seconds."""
     return polygon.check(file, **options)
 
 
 @app.command()
-@taking(o.STORE, o.FORMAT)
+@taking(shared.STORE, shared.FORMAT)
 def status(**options: Any) -> Any:
     """Show a store's runs, their progress and their failures."""
     return polygon.status(**options)
 
 
 @app.command()
-@taking(o.LOAD, o.SEED, o.FORMAT)
+@taking(shared.LOAD, shared.SEED, shared.FORMAT)
 def replay(
     unit: Unit,
     method: Annotated[str, Option(metavar="SPEC", help="The method.")],
@@ -116,14 +122,13 @@ def replay(
     **options: Any,
 ) -> Any:
     """Repeat one replicate in this process, for a debugger."""
-    from ..tasks.errors import UnitError
     from ..workers.child import describe
 
     try:
         return polygon.replay(
             unit, method, replicate=replicate, estimator=estimator, script=script, **options
         )
-    except (InputError, UnitError):
+    except InputError:
         raise
     except (Exception, SystemExit) as error:
         print(describe(error).traceback, end="", file=sys.stderr)
@@ -135,14 +140,14 @@ def replay(
 
 
 @app.command()
-@taking(o.LOAD, o.SEED)
+@taking(shared.LOAD, shared.SEED)
 def sample(unit: Unit, output: Output, replicate: Replicate = 0, **options: Any) -> None:
     """Save one distribution's sample as Parquet."""
     polygon.sample(unit, replicate=replicate, output=output, **options)
 
 
 @app.command()
-@taking(o.UNITS, o.BASE, o.SIZES, o.RUNNING, o.OUTPUT)
+@taking(shared.UNITS, shared.BASE, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.OUTPUT)
 def compare(
     a: Annotated[str, Argument(help="A method.")],
     b: Annotated[str, Argument(help="Another.")],
@@ -153,7 +158,7 @@ def compare(
 
 
 @app.command()
-@taking(o.UNITS, o.METHODS, o.SIZES, o.RUNNING, o.OUTPUT)
+@taking(shared.UNITS, shared.METHODS, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.OUTPUT)
 def estimators(
     estimator: Annotated[list[str] | None, Option(metavar="SPEC", help="Default: all.")] = None,
     **options: Any,
@@ -163,7 +168,7 @@ def estimators(
 
 
 @app.command()
-@taking(o.METHODS, o.RUNNING, o.READING, o.OUTPUT)
+@taking(shared.METHODS, shared.RUNNING, shared.READING, shared.OUTPUT)
 def reproduce(
     paper: Annotated[str, Argument(help="nedelko or taskin.")],
     data: Annotated[list[str] | None, Option(help="taskin: hyperplane, fried or shuttle.")] = None,
@@ -172,12 +177,11 @@ def reproduce(
     **options: Any,
 ) -> Any:
     """Repeat the study of one of the two papers."""
-    given = {"data": data, "table": table, "target": target}
-    return polygon.reproduce(paper, **{k: v for k, v in given.items() if v}, **options)
+    return polygon.reproduce(paper, data=data or None, table=table, target=target, **options)
 
 
-@app.command()
-@taking(o.METHODS, o.SIZES, o.RUNNING, o.READING, o.OUTPUT)
+@app.command(epilog=f"The precision is for stand-ins. Default here: {defaults.STAND_IN_PRECISION}.")
+@taking(shared.METHODS, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.READING, shared.OUTPUT)
 def assess(
     file: Annotated[str, Argument(help="CSV, TSV, Parquet, xlsx or ARFF.")],
     target: Annotated[str, _TARGET],
@@ -187,15 +191,12 @@ def assess(
     loss: Annotated[str, Option(help="0-1, brier, log, squared or absolute.")] = "",
     **options: Any,
 ) -> Any:
-    """Find which method suits your own table.
-
-    The precision applies to stand-ins, and its default here is 0.02.
-    """
+    """Find which method suits your own table."""
     return polygon.assess(file, target, stand_in=stand_in, loss=loss, **options)
 
 
 @app.command()
-@taking(o.STORE, o.FORMAT)
+@taking(shared.STORE, shared.FORMAT)
 def sql(query: Annotated[str, Argument(help="One SELECT.")], **options: Any) -> Any:
     """Query a store with SQL.
 
@@ -205,7 +206,7 @@ def sql(query: Annotated[str, Argument(help="One SELECT.")], **options: Any) -> 
 
 
 @app.command()
-@taking(o.LOAD, o.TOLERANCE, o.UNITS, o.FILTERS)
-def report(output: Output = "polygon-report.html", **options: Any) -> None:
+@taking(shared.LOAD, shared.TOLERANCE, shared.UNITS, shared.FILTERS)
+def report(output: Output = defaults.REPORT, **options: Any) -> None:
     """Write a store's results as one HTML page."""
     print(polygon.report(output=output, **options))

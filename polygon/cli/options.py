@@ -1,19 +1,11 @@
 """Options that several commands share, each declared once."""
 
-import inspect
-import sys
-from collections.abc import Callable
-from contextlib import suppress
 from enum import StrEnum
-from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 from typer import Option
 
-import polygon
-
-from ..errors import InputError, writing
+from .. import defaults
 
 Format = StrEnum("Format", ["table", "json", "csv", "markdown", "latex"])
 Group = dict[str, tuple[Any, Any]]  # Keyword, type and declaration.
@@ -30,34 +22,44 @@ def _switch(flag: str, text: str) -> tuple[Any, Any]:
 _MANY = list[str]
 LOAD = {"load": _option(_MANY, "--load", "FILE", "Run a Python file that registers things.")}
 STORE = {
-    "store": _option(str, "--store", "URL", "A folder or fsspec URL. Default: polygon-results.")
+    "store": _option(str, "--store", "URL", f"A folder or fsspec URL. Default: {defaults.STORE}.")
 }
 UNITS = {
     "units": _option(_MANY, "--unit", "SPEC", "A unit: name or name:key=value,... Repeatable.")
 }
 METHODS = {"methods": _option(_MANY, "--method", "SPEC", "A method, in the same form. Repeatable.")}
-SEED = {"seed": _option(int, "--seed", "S", "Default: 0.")}
+SEED = {"seed": _option(int, "--seed", "S", f"Default: {defaults.SEED}.")}
 SIZES = {"sizes": _option(str, "--sizes", "N,N,...", "Repeat at each of these sample sizes.")}
 BASE = {
     "base": _option(str, "--base", "LEVEL", "bayes, linear, a method or a registered function.")
 }
 LIMITS = {
     "timeout": _option(
-        float, "--timeout", "SECONDS", "For one fit and its prediction. Default: 120."
+        float,
+        "--timeout",
+        "SECONDS",
+        f"For one fit and its prediction. Default: {defaults.TIMEOUT:g}.",
     ),
-    "memory": _option(str, "--memory", "SIZE", "For one child process. Default: 4GB."),
+    "memory": _option(
+        str, "--memory", "SIZE", f"For one child process. Default: {defaults.MEMORY}."
+    ),
     "workers": _option(int, "--workers", "N", "Size of the embedded cluster. Default: all cores."),
     "scheduler": _option(str, "--scheduler", "ADDRESS", "Use this Dask cluster instead."),
 }
+SEARCH = {
+    "precision": _option(
+        float,
+        "--precision",
+        "P",
+        f"Half-width, in the unit's scale. Default: {defaults.PRECISION}.",
+    ),
+    "budget": _option(
+        int, "--budget", "FITS", f"The most replicates for one score. Default: {defaults.BUDGET}."
+    ),
+}
 RUNNING = {
     **LOAD,
-    "precision": _option(
-        float, "--precision", "P", "Half-width, in the unit's scale. Default: 0.005."
-    ),
-    "replicates": _option(int, "--replicates", "R", "Instead, this many at each grid point."),
-    "budget": _option(
-        int, "--budget", "FITS", "The most replicates for one score. Default: 1000000."
-    ),
+    "replicates": _option(int, "--replicates", "R", "A fixed number at each point of the grid."),
     **SEED,
     **STORE,
     **LIMITS,
@@ -72,7 +74,7 @@ FILTERS = {
 }
 TOLERANCE = {
     "tolerance": _option(
-        float, "--tolerance", "T", "The gap allowed to `universal`. Default: 0.05."
+        float, "--tolerance", "T", f"The gap allowed to `universal`. Default: {defaults.TOLERANCE}."
     )
 }
 READING = {
@@ -91,70 +93,3 @@ READING = {
 }
 FORMAT = {"format": _option(Format, "--format", None, "Default: table.")}
 OUTPUT = {**FORMAT, "plot": _option(str, "--plot", "FILE", "Also draw it, as .png, .svg or .pdf.")}
-
-
-def taking(*groups: Group) -> Callable[[Callable[..., Any]], Callable[..., int]]:
-    """Give a command these options as keywords, if they were given, and show its results."""
-
-    computes = any("timeout" in group for group in groups)
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., int]:
-        @wraps(command)
-        def call(**given: Any) -> int:
-            options = {name: value for name, value in given.items() if value not in (None, [])}
-            format, plot = options.pop("format", "table"), options.pop("plot", None)
-            if computes and "scheduler" not in options:
-                from ..workers.parent import warm_up
-
-                own_code = options.keys() & {"load", "file"}  # It most likely uses scikit-learn.
-                warm_up(["polygon.measures.blocks", "sklearn.base" if own_code else "scipy.stats"])
-            if plot:
-                from ..output.figures import check_path
-
-                check_path(plot)
-            if "sizes" in options:
-                options["sizes"] = _sizes(options["sizes"])
-            for path in options.pop("load", ()):
-                polygon.load(path)
-            try:
-                results = command(**options)
-            except KeyboardInterrupt:
-                print("polygon: interrupted; the same command resumes the work", file=sys.stderr)
-                raise typer.Exit(130) from None
-            if results is not None:
-                _show(results, format, plot)
-            # A query has done its job even if what it shows is a failure.
-            return int(computes and results.failed)
-
-        own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        shared = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[spec]
-            )
-            for group in groups
-            for name, spec in group.items()
-        ]
-        call.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-        call.__annotations__ = {p.name: p.annotation for p in own + shared}
-        return call
-
-    return decorate
-
-
-def _sizes(text: str) -> list[int]:
-    try:
-        return [int(size) for size in text.replace(",", " ").split()]
-    except ValueError:
-        raise InputError(f"--sizes takes whole numbers, as in 20,50,100, not {text!r}") from None
-
-
-def _show(results: Any, format: str, plot: str | None) -> None:
-    text = results.format(format)
-    with writing("the output"), suppress(BrokenPipeError):  # A reader such as `head` has left.
-        sys.stdout.flush()
-        with open(sys.stdout.fileno(), "w", closefd=False, encoding=sys.stdout.encoding) as out:
-            print(text, file=out)
-    for remark in results.remarks():
-        print(remark, file=sys.stderr)
-    if plot:
-        results.plot(plot)

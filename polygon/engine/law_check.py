@@ -9,12 +9,10 @@ import json
 from collections.abc import Sequence
 from math import isclose
 
-import numpy as np
-
-from ..results_store.replicates import Block
 from ..records import Json
+from ..results_store.replicates import Block
 from ..search.refine import key
-from ..tasks.space import grid
+from ..tasks.space import spread_points
 from .repeats import Address, Repeats
 from .series import Series
 from .versions import Code
@@ -49,9 +47,8 @@ def check_law(code: Code, registered: Series, used: Sequence[Series], repeats: R
 
 
 def _addresses(series: Series, most: int) -> list[Address]:
-    points = grid(series.unit.value.space)
-    spread = np.unique(np.linspace(0, len(points) - 1, most).round().astype(int))
-    return [Address(series, key(points[index]), 0) for index in spread]
+    points = spread_points(series.unit.value.space, most)
+    return [Address(series, key(point), 0) for point in points]
 
 
 def _summary(addresses: Sequence[Address], repeats: Repeats) -> Json:

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..registry import UNITS
 from ..errors import InputError
-from ..methods.method import Method
-from ..registry import METHODS
-from ..results_store.history import recency
-from ..records import Score
-from ..specs import Configured
-from ..tasks.unit import Unit
 from ..measures.law import law_summary
 from ..measures.measure import Measure
 from ..measures.risk import true_risk
+from ..methods.method import Method
+from ..records import Score
+from ..registry import METHODS, UNITS
+from ..results_store.history import recency
+from ..specs import Configured
+from ..tasks.unit import Unit
 from .packing import Packer
 from .series import Series
 from .versions import Code, Version, Versions

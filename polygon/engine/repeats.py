@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..measures.blocks import repeat_replicate
 from ..results_store.replicates import Block
 from ..workers.errors import Fault
-from ..measures.blocks import repeat_replicate
 from .progress import Progress
 from .series import Series, failed_block
 

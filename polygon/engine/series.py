@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..methods.method import Method
-from ..results_store.replicates import Block, SeriesLabels
 from ..records import Failure
+from ..results_store.replicates import Block, SeriesLabels
 from ..specs import Configured
 from ..tasks.unit import Unit
 from ..workers.errors import Fault

@@ -76,7 +76,9 @@ class Versions:
         if method.revision:
             return self._version("method", method.name, f"r{method.revision}", is_users=False)
         what = f"method {method.name}"
-        digest = _digest(what, (self._of_object(what, method.learner.given), method.kind, method.version))
+        digest = _digest(
+            what, (self._of_object(what, method.learner.given), method.kind, method.version)
+        )
         return self._version("method", method.name, digest, is_users=True)
 
     def of_configured(self, method: Configured[Method]) -> Version:

@@ -14,8 +14,6 @@ def best_linear(draw: Draw, method: Method) -> Measurements:
     return {"risk": judge(draw, best_linear_rule(draw)).risks[0]}
 
 
-def given_level(
-    function: Callable[..., float], draw: Draw, method: Method
-) -> Measurements:
+def given_level(function: Callable[..., float], draw: Draw, method: Method) -> Measurements:
     known = {"distribution": draw.distribution, "bayes": bayes_risk(draw.distribution, draw.loss)}
     return {"risk": float(bound_to(function, known | draw.parameters)())}

@@ -147,7 +147,9 @@ def _processor() -> int:
     """A number for what decides the last bits of results: the instructions that BLAS uses."""
     from threadpoolctl import threadpool_info
 
-    kernels = {library["architecture"] for library in threadpool_info() if "architecture" in library}
+    kernels = {
+        library["architecture"] for library in threadpool_info() if "architecture" in library
+    }
     instructions = np.show_config(mode="dicts")["SIMD Extensions"]
     description = json.dumps([sorted(map(str, kernels)), instructions], sort_keys=True)
     return zlib.crc32(description.encode())

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..measures.risk import true_risk
 from ..methods.method import Method
 from ..methods.one_by_one import OneByOne
 from ..methods.predictions import TwoClassesOnly
@@ -15,6 +14,7 @@ from ..tasks.arrays import Array
 from ..tasks.distribution import Classification, Regression
 from ..tasks.samples import Draw
 from ..tasks.unit import Unit
+from .risk import true_risk
 
 
 def probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:

@@ -12,13 +12,13 @@ from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from .copying import comes_from, constructor_parameters, copy_with_parts, duplicate, forget_fit
 from .entropy import SEED_NAMES, is_seed_name
-from .method import Keywords
+from .learner import Keywords, Learner
 from .one_by_one import OneByOne
 from .predictions import BadPrediction, as_numbers, in_class_order
 
 
 @dataclass(frozen=True)
-class Function(Keywords):
+class FunctionLearner(Keywords, Learner):
     """`function(X, y, rng)` returns a function of X, or an object that predicts."""
 
     def fit(self, samples: Samples) -> Rule:
@@ -56,7 +56,7 @@ def _required_third(parameters: Mapping[str, inspect.Parameter]) -> inspect.Para
 
 
 @dataclass(frozen=True)
-class Estimator:
+class EstimatorLearner(Learner):
     """An unfitted object with `fit` and `predict`, copied for every fit.
 
     `of` builds one, and works out the fields that `OneByOne` explains.
@@ -68,7 +68,7 @@ class Estimator:
     validates_once: bool
 
     @classmethod
-    def of(cls, estimator: Any) -> "Estimator":
+    def of(cls, estimator: Any) -> "EstimatorLearner":
         """Take a copy, so that what the user does with the original later has no effect."""
         unfitted = duplicate(estimator)
         forget_fit(unfitted)
@@ -95,7 +95,7 @@ class Estimator:
                     settings.setdefault(prefix + name, None)
         return settings
 
-    def configure(self, changes: Mapping[str, Any]) -> "Estimator":
+    def configure(self, changes: Mapping[str, Any]) -> "EstimatorLearner":
         changed = duplicate(self.prototype)
         if not hasattr(changed, "set_params"):
             raise TypeError("its settings cannot be changed, as it has no set_params")
@@ -103,11 +103,22 @@ class Estimator:
         changed.set_params(**duplicate(dict(changes)))
         if comes_from("sklearn", changed) and hasattr(changed, "_parameter_constraints"):
             changed._validate_params()
-        return Estimator.of(changed)
+        return EstimatorLearner.of(changed)
+
+    @property
+    def given(self) -> Any:
+        return self.prototype
+
+    @property
+    def is_estimator(self) -> bool:
+        return True
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.prototype, "predict_proba")
 
     @property
     def binary(self) -> bool:
-        """Whether the estimator says that it handles two classes only."""
         if comes_from("catboost", self.prototype):
             weights = self.prototype.get_params().get("class_weights")
             if weights is not None and len(weights) == 2:
@@ -126,8 +137,12 @@ class Estimator:
 
 
 @dataclass(frozen=True)
-class Factory(Keywords):
+class LibraryLearner(Keywords, Learner):
     """`function(n)` builds a built-in estimator for n rows, so its library loads late."""
+
+    @property
+    def wants_standardised_inputs(self) -> bool:
+        return True
 
     def fit(self, samples: Samples) -> Rule:
         prototype = self.function(samples.y.shape[1], **self.changes)

@@ -11,7 +11,8 @@ from ..tasks.losses import answer
 from ..tasks.rules import Hyperplanes
 from ..tasks.samples import Samples
 from ._algebra import centre, scatter, sizes, whitening
-from .method import Blockwise, built_in, growth_of
+from .learner import Blockwise
+from .method import built_in, growth_of
 
 _ABSENT = -1e30  # The log prior of a class that the sample lacks.
 _RIDGE = 1e-3
@@ -64,7 +65,7 @@ def _leave_one_out(samples: Samples) -> tuple[Array, Array]:
     "fisher",
     "classification",
     home=("gaussians-equal", "twonorm"),
-    learner=partial(Blockwise, shortcut=_leave_one_out, capacity=partial(_capacity, degree=1)),
+    learner=partial(Blockwise, shortcut=_leave_one_out, counts_rules=partial(_capacity, degree=1)),
 )
 def fisher(samples: Samples) -> Hyperplanes:
     """Fisher's linear rule, with the pseudo-inverse of the pooled covariance."""
@@ -95,7 +96,7 @@ class Quadrics:
     "quadratic",
     "classification",
     home=("gaussians", "gaussians-unequal", "ringnorm"),
-    learner=partial(Blockwise, capacity=partial(_capacity, degree=2)),
+    learner=partial(Blockwise, counts_rules=partial(_capacity, degree=2)),
 )
 def quadratic(samples: Samples) -> Quadrics:
     """The quadratic rule; a class with a singular covariance borrows the pooled one."""

@@ -1,12 +1,12 @@
 """Encoding and imputation, fitted on the rows that the method is fitted on and no others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..methods.method import Learner
+from ..methods.learner import Learner
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
@@ -51,7 +51,7 @@ class _Encoded:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prepared(Learner):
     """A learner behind an `Encoder`. `levels` holds each input's codes, or none for a number."""
 
     learner: Learner
@@ -70,14 +70,24 @@ class Prepared:
         return _Encoded(encode, self.learner.fit(replace(samples, X=encode(samples.X))))
 
     @property
-    def shortcut(self) -> Callable[..., tuple[Array, Array]] | None:
-        """The learner's own, unless leaving a row out would change the others' encoding."""
-        inner = getattr(self.learner, "shortcut", None)
-        if inner is None or self.imputes or self.standardise:
-            return None
+    def given(self) -> Any:
+        return self.learner.given
 
-        def shortcut(samples: Samples, **settings: Any) -> Any:
-            encoded = Encoder(samples.X, self.levels, False)(samples.X)
-            return inner(replace(samples, X=encoded), **settings)
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.learner.gives_probabilities
 
-        return shortcut
+    @property
+    def binary(self) -> bool:
+        return self.learner.binary
+
+    @property
+    def has_leave_one_out(self) -> bool:
+        """The learner's own holds, unless leaving a row out would change the others' encoding."""
+        return self.learner.has_leave_one_out and not (self.imputes or self.standardise)
+
+    def leave_one_out(self, samples: Samples) -> tuple[Array, Array]:
+        if not self.has_leave_one_out:
+            return super().leave_one_out(samples)
+        encoded = Encoder(samples.X, self.levels, standardise=False)(samples.X)
+        return self.learner.leave_one_out(replace(samples, X=encoded))

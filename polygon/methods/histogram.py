@@ -9,7 +9,8 @@ from ..tasks.arrays import Array, by_class, one_hot
 from ..tasks.rules import Boxes
 from ..tasks.samples import Samples
 from ..tasks.space import Integer
-from .method import Blockwise, built_in
+from .learner import Blockwise
+from .method import built_in
 
 MAX_CELLS = 256  # On continuous inputs.
 
@@ -87,7 +88,7 @@ def _capacity(samples: Samples, bins: int = 4) -> dict[str, float]:
     "histogram",
     "classification",
     home=("cells", "histogram-worst"),
-    learner=partial(Blockwise, shortcut=_leave_one_out, capacity=_capacity),
+    learner=partial(Blockwise, shortcut=_leave_one_out, counts_rules=_capacity),
     bins=Integer(1, MAX_CELLS),
 )
 def histogram(samples: Samples, bins: int = 4) -> Boxes:

@@ -8,7 +8,8 @@ from ..tasks.arrays import Array
 from ..tasks.rules import Affine
 from ..tasks.samples import Samples
 from ._algebra import centre, sizes, whitening
-from .method import Blockwise, built_in
+from .learner import Blockwise
+from .method import built_in
 
 
 def _solve(samples: Samples) -> tuple[Affine, Array]:

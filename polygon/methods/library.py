@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from ..tasks.space import Choice, Integer, Real
-from .adapters import Factory
+from .adapters import LibraryLearner
 from .method import F, built_in
 
 _COUNT, _POSITIVE = Integer(1, 10_000), Real(1e-12, 1e12)
@@ -19,7 +19,9 @@ _KERNEL = Choice(("rbf", "linear", "poly", "sigmoid"))
 def _library(name: str, module: str, *home: str, **options: Any) -> Callable[[F], F]:
     regression = name.endswith("-regressor") or name in ("ridge", "lasso")
     kind = "regression" if regression else "classification"
-    return built_in(name, kind, home=home, uses=(f"sklearn.{module}",), learner=Factory, **options)
+    return built_in(
+        name, kind, home=home, uses=(f"sklearn.{module}",), learner=LibraryLearner, **options
+    )
 
 
 def _new(path: str, *arguments: Any, **settings: Any) -> Any:

@@ -3,33 +3,24 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import log
-from typing import Any, Protocol, Self, TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from ..errors import InputError, unknown
 from ..registry import METHODS
-from ..signatures import defaults, summarise
-from ..tasks.arrays import Array
+from ..signatures import summarise
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
-from ..tasks.space import Domain, Space
-from ..workers.pulse import pulse
+from ..tasks.space import Domain, Space, checked
+from .learner import Blockwise, Learner
 from .predictions import TwoClassesOnly
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Learner(Protocol):
-    def fit(self, samples: Samples) -> Rule: ...
-
-    def settings(self) -> dict[str, Any]: ...
-
-    def configure(self, changes: Mapping[str, Any]) -> Self: ...
-
-
 @dataclass(frozen=True, kw_only=True)
 class Method:
+    """A learner under a name, with what the registry and the leaderboard know of it."""
+
     name: str
     kind: str
     learner: Learner
@@ -46,7 +37,8 @@ class Method:
     def configure(self, changes: Mapping[str, Any]) -> "Method":
         if not changes:
             return self
-        accepted = accept(f"method {self.name}", changes, self.learner.settings(), self.domains)
+        owner = f"method {self.name}"
+        accepted = accept_settings(owner, changes, self.learner.settings(), self.domains)
         try:
             return replace(self, learner=self.learner.configure(accepted))
         except (ValueError, TypeError) as error:
@@ -54,19 +46,11 @@ class Method:
 
     @property
     def gives_probabilities(self) -> bool:
-        """An estimator's settings may decide it."""
-        estimator = getattr(self.learner, "prototype", None)
-        return self.probabilities if estimator is None else hasattr(estimator, "predict_proba")
-
-    @property
-    def given(self) -> Any:
-        """The estimator or function that was registered."""
-        learner: Any = self.learner
-        return learner.prototype if hasattr(learner, "prototype") else learner.function
+        return self.probabilities and self.learner.gives_probabilities
 
     def too_many_classes(self, classes: int) -> bool:
         """It may be registered as binary, or be an estimator whose tags say so."""
-        return classes > 2 and (self.binary or getattr(self.learner, "binary", False))
+        return classes > 2 and (self.binary or self.learner.binary)
 
     def fit(self, samples: Samples) -> Rule:
         if self.too_many_classes(samples.classes):
@@ -77,7 +61,7 @@ class Method:
         return self.learner.fit(samples)
 
 
-def accept(
+def accept_settings(
     owner: str, changes: Mapping[str, Any], known: Iterable[str], domains: Space
 ) -> dict[str, Any]:
     """The changes in canonical form, provided that each is a known setting within its range."""
@@ -86,68 +70,8 @@ def accept(
         if key not in known:
             raise InputError(f"{owner}: {unknown('setting', key, known)}")
         if key in domains:
-            accepted[key] = domains[key].accept(value)
-            if accepted[key] is None:
-                raise InputError(f"{owner}: {key} must be {domains[key]}, not {value!r}")
+            accepted[key] = checked(key, domains[key], value, owner)
     return accepted
-
-
-@dataclass(frozen=True)
-class Keywords:
-    """A function whose parameters with defaults are its settings."""
-
-    function: Callable[..., Any]
-    changes: Mapping[str, Any] = field(default_factory=dict)
-
-    def settings(self) -> dict[str, Any]:
-        settings = {k: v for k, v in defaults(self.function).items() if k != "rng"}
-        return settings | dict(self.changes)
-
-    def configure(self, changes: Mapping[str, Any]) -> Self:
-        """Spelling out a default changes nothing, so it shares the default's replicates."""
-        own = defaults(self.function)
-        merged = {**self.changes, **changes}
-        changed = {key: merged[key] for key in sorted(merged) if not _same(merged[key], own[key])}
-        return replace(self, changes=changed)
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Whether two settings are surely the same. Arrays and objects may differ yet print alike."""
-    if one is other:
-        return True
-    if type(one) is not type(other):
-        return False
-    if type(one) in (tuple, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    if type(one) is dict:
-        return _same(list(one.items()), list(other.items()))
-    return type(one) in (int, float, complex, str, bytes) and repr(one) == repr(other)
-
-
-@dataclass(frozen=True)
-class Blockwise(Keywords):
-    """`function(samples)` fits a whole block at once.
-
-    `shortcut(samples)` gives each row's prediction by the rule fitted without it, and a mask of
-    the rows for which that fails, so that they must be refitted. `capacity(samples)` gives,
-    for two classes, the log of how many rules it can return (`log_rules`) or of how many ways
-    they can label twice the sample (`log_growth`).
-    """
-
-    shortcut: Callable[..., tuple[Array, Array]] | None = None
-    capacity: Callable[..., dict[str, float]] | None = None
-
-    def fit(self, samples: Samples) -> Rule:
-        announce(samples, 0, timed=False)
-        rule: Rule = self.function(samples, **self.changes)
-        return rule
-
-
-def announce(samples: Samples, index: int, *, timed: bool) -> None:
-    """Leave word of which replicate is being fitted, in case the process does not survive it."""
-    y, classes = samples.y[index], samples.classes
-    counts = np.bincount(y, minlength=classes).tolist() if classes else None
-    pulse.beat((int(samples.replicates[index]), counts), timed=timed)
 
 
 def built_in(

@@ -12,7 +12,7 @@ from ..tasks.arrays import Array
 from ..tasks.samples import Samples
 from ..workers.randomness import seed_everything
 from .entropy import Entropy
-from .method import announce
+from .learner import announce
 from .other_rows import TESTED_REPLICATES, Asked, require_rows_alone
 from .predictions import as_labels, as_numbers, as_probabilities
 

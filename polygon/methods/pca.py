@@ -9,7 +9,8 @@ from ..tasks.rules import Affine
 from ..tasks.samples import Samples
 from ..tasks.space import Integer
 from ._algebra import centre, scatter
-from .method import Blockwise, built_in
+from .learner import Blockwise
+from .method import built_in
 
 
 def _weights(total: Array, components: int) -> Array:

@@ -10,7 +10,8 @@ from ..tasks.losses import answer
 from ..tasks.rules import Boxes
 from ..tasks.samples import Samples
 from ..tasks.space import Integer
-from .method import Blockwise, built_in
+from .learner import Blockwise
+from .method import built_in
 
 
 def _capacity(samples: Samples, leaves: int = 8) -> dict[str, float]:
@@ -24,7 +25,7 @@ def _capacity(samples: Samples, leaves: int = 8) -> dict[str, float]:
     "classification",
     home=("model-a", "model-b", "random-tree"),
     uses=("numba", f"{__package__}._tree_loops"),
-    learner=partial(Blockwise, capacity=_capacity),
+    learner=partial(Blockwise, counts_rules=_capacity),
     leaves=Integer(1, 10_000),
 )
 def tree(samples: Samples, leaves: int = 8) -> Boxes:

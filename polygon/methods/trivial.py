@@ -9,14 +9,15 @@ from ..tasks.arrays import Array, one_hot
 from ..tasks.losses import answer
 from ..tasks.rules import Affine, Boxes
 from ..tasks.samples import Samples
-from .method import Blockwise, built_in
+from .learner import Blockwise
+from .method import built_in
 
 
 def _capacity(samples: Samples) -> dict[str, float]:
     return {"log_rules": log(2)}
 
 
-@built_in("majority", "classification", learner=partial(Blockwise, capacity=_capacity))
+@built_in("majority", "classification", learner=partial(Blockwise, counts_rules=_capacity))
 def majority(samples: Samples) -> Boxes:
     """The most frequent class."""
     shares = one_hot(samples.y, samples.classes).mean(1, keepdims=True)

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from ..errors import InputError
-from ..methods.adapters import Estimator, Function, tags
-from ..methods.method import Method
+from ..errors import InputError, public
 from ..registry import METHODS
-from ..specs import as_list
 from ..signatures import summarise
+from ..specs import as_list
 from ..tasks.losses import LOSSES_OF
+from .adapters import EstimatorLearner, FunctionLearner, tags
+from .method import Method
 
 
+@public
 def register(
     name: str,
     method: Any = None,
@@ -26,9 +27,15 @@ def register(
 ) -> Any:
     """Register an estimator, or decorate a function `(X, y, rng) -> predict`, as a method.
 
-    `binary` says that it handles two classes only. `home` names the units that it was made for.
-    `grid` gives values for some settings, and each combination runs as a method. Change `version`
-    when something that its fingerprint cannot see, such as a data file, has changed.
+    Args:
+        name: What SPECs call it.
+        method: An object with `fit` and `predict`, or a function. Leave it out to decorate one.
+        kind: 'classification' or 'regression'. A scikit-learn estimator declares its own.
+        binary: Whether it handles two classes only.
+        home: The units that it was made for.
+        grid: Values for some of its settings. Each combination runs as a method.
+        version: Any text. Change it to recompute the method's results.
+        replace: Allow a name that is already registered.
     """
     METHODS.check_name(name)
     if method is None:
@@ -45,7 +52,8 @@ def register(
     learner, found_kind = _learner(name, method)
     if kind and found_kind and kind != found_kind:
         raise InputError(f"method {name} is an estimator for {found_kind}, not {kind}")
-    if (kind := kind or found_kind) not in LOSSES_OF:
+    kind = kind or found_kind
+    if kind not in LOSSES_OF:
         raise InputError(f"method {name} needs kind='classification' or kind='regression'")
     if not isinstance(binary, bool):
         raise InputError(f"method {name}: binary must be True or False, not {binary!r}")
@@ -70,18 +78,18 @@ def register(
     return method
 
 
-def _learner(name: str, method: Any) -> tuple[Estimator | Function, str | None]:
+def _learner(name: str, method: Any) -> tuple[EstimatorLearner | FunctionLearner, str | None]:
     """The learner, and its kind if it declares one."""
     if not hasattr(method, "fit"):
         if not callable(method):
             raise InputError(f"method {name} must be a function or have fit and predict")
-        return Function(method), None
+        return FunctionLearner(method), None
     estimator = method() if isinstance(method, type) else method
     # A stack with the default final estimator has `predict` only once it is fitted.
     if not (hasattr(estimator, "predict") or hasattr(type(estimator), "predict")):
         raise InputError(f"method {name} has fit but no predict")
     try:
-        learner = Estimator.of(estimator)
+        learner = EstimatorLearner.of(estimator)
     except (TypeError, RuntimeError) as error:
         raise InputError(
             f"method {name} cannot be copied for each fit ({error}); "

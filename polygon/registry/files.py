@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, public
 from ..workers.libraries import is_local
 from .registry import being_loaded
 
@@ -16,8 +16,13 @@ loaded: list[str] = []  # For the command that replays a failure.
 _texts: dict[Path, dict[Path, bytes]] = {}  # Each loaded file and its siblings, as they were run.
 
 
+@public
 def load(path: str | os.PathLike[str]) -> None:
-    """Run a Python file, with its folder on the import path, unless it ran as it now stands."""
+    """Run a Python file, with its folder on the import path, unless it ran as it now stands.
+
+    Args:
+        path: A file that registers methods, units or anything else.
+    """
     file = Path(path).resolve()
     if not file.is_file():
         raise InputError(f"cannot load {path}: there is no such file")

@@ -2,29 +2,28 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
-from ..registry import UNITS
+from ..engine.job import Job, Need
+from ..engine.options import Options
+from ..engine.question import Question
 from ..engine.run import Run
-from ..engine.schedule import Job
-from ..engine.series import Need, Series
+from ..engine.series import Series
 from ..errors import InputError
-from ..methods.adapters import Estimator
+from ..measures.probes import probe_method, probe_unit
 from ..methods.method import Method
-from ..registry import METHODS
-from ..output.studies import Checks
+from ..records import Check, Outcome
+from ..registry import METHODS, UNITS
 from ..registry.files import load
-from ..results_store.store import Row
 from ..search.refine import key
 from ..search.supremum import Steps
 from ..specs import Configured
-from ..tasks.space import grid
+from ..tasks.space import spread_points
 from ..tasks.unit import Unit
-from .probes import probe_method, probe_unit
 from .selection import misfit, pick_methods
 
 _TRIED_ON = {
@@ -42,36 +41,49 @@ _UNDECLARED = (
     "register it with binary=True, and runs leave out the units with more"
 )
 _POINTS = 25
-_TIMEOUT = 10.0
 
 
-def check(file: str | os.PathLike[str] | None = None, **options: Any) -> Checks:
+def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> list[Check]:
     """Try each registered method and unit of the user's own, after loading `file`."""
     if file is not None:
         load(file)
-    METHODS.all(), UNITS.all()  # Plugins register too.
+    METHODS.all()  # This loads the plugins, which may register methods and units too.
     if not (METHODS.users or UNITS.users):
         raise InputError(f"{file or 'this program'} registers no method and no unit")
+
+    checks = []
+    jobs = {}  # By the position of their check.
     with TemporaryDirectory() as store:
-        run = Run("check", **{"timeout": _TIMEOUT, "progress": False, **options, "store": store})
-        rows, jobs = list[Row](), []
+        run = Run("check", replace(options, store=store))
         for what, name, unit, method in _trials():
-            rows.append({"what": what, "name": name, "tried": f"{method.label} on {unit.label}"})
+            tried = f"{method.label} on {unit.label}"
+            check = Check(what=what, name=name, tried=tried, status="failed")
+            probe = partial(probe_unit, unit.value) if what == "unit" else probe_method
             try:
-                probe = partial(probe_unit, unit.value) if what == "unit" else probe_method
-                series = run.series(unit, method, probe)
-                rows[-1] |= run.row(unit, method, "check")
-                jobs.append(Job(rows[-1], _probe(series, unit.value)))
-            except InputError as error:
-                rows[-1] |= {"status": "failed", "details": {"problems": [str(error)]}}
-        run.execute(jobs, verify=False)
-    return Checks(rows)
+                steps = _probe(run.plan.add(unit, method, probe), unit.value)
+                jobs[len(checks)] = Job(Question("check", unit, method), steps)
+            except InputError as error:  # It cannot be sent to a worker.
+                check = replace(check, problems=[str(error)])
+            checks.append(check)
+        scores = run.execute(list(jobs.values()), verify=False)
+
+    for index, score in zip(jobs, scores, strict=True):
+        checks[index] = replace(
+            checks[index],
+            status=score.status,
+            seconds_per_fit=score.seconds_per_fit,
+            problems=[score.failure.message] if score.failure else score.details["problems"],
+            failure=score.failure,
+        )
+    return checks
 
 
 def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]:
-    for method in pick_methods(list(METHODS.users)) if METHODS.users else ():
+    """What to try: whether it is a method or a unit, its name, and the pair that tries it."""
+    methods = pick_methods(list(METHODS.users)) if METHODS.users else []
+    for method in methods:
         specs = list(_TRIED_ON[method.value.kind])
-        if isinstance(method.value.learner, Estimator):  # A function may give labels alone.
+        if method.value.learner.is_estimator:  # A function may give labels alone.
             specs.append(_WITH_PROBABILITIES)
         for unit in map(UNITS.pick, specs):
             if not misfit(unit.value, method.value):
@@ -81,15 +93,17 @@ def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]
         yield "unit", name, unit, METHODS.pick(_TRIVIAL[unit.value.kind])
 
 
-def _probe(series: Series, unit: Unit) -> Steps[Row]:
-    points = grid(unit.space)
-    spread = np.unique(np.linspace(0, len(points) - 1, _POINTS).round().astype(int))
-    known = yield [Need(series, key(points[index]), 2) for index in spread]
-    if any(k["binary"].any() for k in known):
-        return {"status": "ok", "details": {"problems": [_UNDECLARED]}}
-    problems = [text for name, text in _PROBLEMS.items() if any(k[name].any() for k in known)]
-    return {
-        "status": "failed" if problems else "ok",
-        "seconds_per_fit": float(np.mean([k["cost"].min() for k in known])),
-        "details": {"problems": problems},
-    }
+def _probe(series: Series, unit: Unit) -> Steps[Outcome]:
+    measured = yield [Need(series, key(point), 2) for point in spread_points(unit.space, _POINTS)]
+
+    def found(name: str) -> bool:
+        return any(columns[name].any() for columns in measured)
+
+    if found("binary"):
+        return Outcome(status="ok", details={"problems": [_UNDECLARED]})
+    problems = [text for name, text in _PROBLEMS.items() if found(name)]
+    return Outcome(
+        status="failed" if problems else "ok",
+        seconds_per_fit=float(np.mean([columns["cost"].min() for columns in measured])),
+        details={"problems": problems},
+    )

@@ -75,7 +75,9 @@ def _difference_job(
     goal: Goal,
 ) -> Job:
     version = run.plan.versions.of_configured(rival)
-    question = Question("difference", unit, method, level.label, level.version, rival.label, version)
+    question = Question(
+        "difference", unit, method, level.label, level.version, rival.label, version
+    )
     own = Excess(run.plan.add(unit, method), level, unit.value.loss_scale)
     theirs = Excess(run.plan.add(unit, rival), level, unit.value.loss_scale)
     paired = _paired(run, unit, method, rival)

@@ -1,18 +1,18 @@
 """From SPECs to the pairs of unit and method that a run covers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
-from ..registry import UNITS
 from ..errors import InputError, unknown
 from ..methods.method import Method
-from ..registry import METHODS
+from ..registry import METHODS, UNITS
 from ..specs import Configured, Specs, as_list, parse, spell_options, spell_value
 from ..tasks.losses import LOSSES
 from ..tasks.unit import Unit
 
+Pair: TypeAlias = tuple[Configured[Unit], Configured[Method]]
 # Names that stand for several SPECs.
 UNIT_SETS = {"quick": ("cells", "model-a", "model-b", "gaussians", "fried", "hyperplane")}
 METHOD_SETS = {
@@ -21,6 +21,7 @@ METHOD_SETS = {
 
 
 def pick_units(specs: Specs, sizes: Iterable[int] = ()) -> list[Configured[Unit]]:
+    """The units that the SPECs name, each at every one of the sizes if there are any."""
     picks = [UNITS.pick(spec) for spec in _expand(specs, UNIT_SETS, UNITS.all())]
     if sizes := as_list(sizes):
         picks = [pick.changed(n=n) for pick in picks for n in sizes]
@@ -31,8 +32,10 @@ def pick_methods(specs: Specs) -> list[Configured[Method]]:
     """A method registered with a grid stands for each setting that its SPEC leaves open."""
     picks = {}
     for pick in map(_pick_method, _expand(specs, METHOD_SETS, METHODS.all())):
-        for home in set(pick.value.home) - UNITS.all().keys():
-            raise InputError(f"the home of {pick.value.name}: {unknown('unit', home, UNITS.all())}")
+        for home in pick.value.home:
+            if home not in UNITS.all():
+                problem = unknown("unit", home, UNITS.all())
+                raise InputError(f"the home of {pick.value.name}: {problem}")
         grid = _named_grid(pick.value)
         open_keys = [key for key in grid if key not in pick.changes]
         for names in product(*(grid[key] for key in open_keys)):
@@ -66,6 +69,7 @@ def _named_grid(method: Method) -> dict[str, dict[str, Any]]:
 
 
 def one_method(spec: str) -> Configured[Method]:
+    """The method of a SPEC that must leave no grid open."""
     picks = pick_methods(spec)
     if len(picks) != 1:
         raise InputError(f"{spec!r} stands for several methods; name one, as in {picks[0].label!r}")
@@ -86,24 +90,34 @@ def misfit(unit: Unit, method: Method) -> str | None:
     return None
 
 
-def pairs(
-    units: Specs, methods: Specs, sizes: Iterable[int] = ()
-) -> list[tuple[Configured[Unit], Configured[Method]]]:
+def pairs(units: Specs, methods: Specs, sizes: Iterable[int] = ()) -> list[Pair]:
     """Each method with the units that suit it. Whatever was named must have a partner."""
-    given, units, methods = (units, methods), as_list(units), as_list(methods)
-    if (given[0] is not None and not units) or (given[1] is not None and not methods):
-        raise InputError("an empty list selects nothing; leave it out to run all")
-    every = list(product(pick_units(units, sizes), pick_methods(methods)))
-    fitting = [(unit, method) for unit, method in every if not misfit(unit.value, method.value)]
-    partnered = {pick for pair in fitting for pick in pair}
-    named = {parse(spec)[0] for spec in units + methods}
+    unit_specs = _not_empty(units)
+    method_specs = _not_empty(methods)
+    every = list(product(pick_units(unit_specs, sizes), pick_methods(method_specs)))
+    suitable = [(unit, method) for unit, method in every if not misfit(unit.value, method.value)]
+    partnered = {member for pair in suitable for member in pair}
+    named = {parse(spec)[0] for spec in unit_specs + method_specs}
     for unit, method in every:
-        for pick in (method, unit):
-            if pick not in partnered and (pick.value.name in named or not fitting):
+        for member in (method, unit):
+            if member not in partnered and (member.value.name in named or not suitable):
                 raise InputError(f"{misfit(unit.value, method.value)}; see `polygon list`")
-    return fitting
+    return suitable
 
 
-def _expand(specs: Specs, sets: Mapping[str, tuple[str, ...]], names: Iterable[str]) -> list[str]:
-    listed, free = as_list(specs) or list(names), sets.keys() - names
-    return [s for spec in listed for s in (sets[spec] if spec in [*free] else [spec])]
+def _not_empty(specs: Specs) -> list[str]:
+    listed = as_list(specs)
+    if specs is not None and not listed:
+        raise InputError("an empty list selects nothing; leave it out to run all")
+    return listed
+
+
+def _expand(specs: Specs, sets: Mapping[str, tuple[str, ...]], names: Collection[str]) -> list[str]:
+    """The SPECs, or all names if there are none, with each set replaced by its members."""
+    expanded: list[str] = []
+    for spec in as_list(specs) or names:
+        if isinstance(spec, str) and spec in sets and spec not in names:
+            expanded += sets[spec]
+        else:
+            expanded.append(spec)
+    return expanded

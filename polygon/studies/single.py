@@ -1,12 +1,8 @@
 """One replicate, in this process: its sample to look at, or its fit to debug."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..engine.options import SEED
@@ -37,7 +33,7 @@ def draw_sample(spec: str, replicate: int, seed: int) -> Sample:
     unit, point = _one_distribution(spec)
     replicate = checked("replicate", _REPLICATE, replicate)
     seed = checked("seed", SEED, seed)
-    with _as_in_a_child(Packer().law(unit)) as (shipped,):
+    with unpacked(Packer().law(unit)) as (shipped,):
         distribution = build_distribution(shipped, key(point))
         samples = shipped.draw(distribution, point, seed, range(replicate, replicate + 1)).samples
     return Sample(samples.X[0].copy(), samples.y[0])
@@ -52,7 +48,7 @@ def replay_replicate(
     prepare = partial(_pack, unit, method, estimator)
     parcels, point = run_until_ready(script, prepare) if script else prepare()
     # One thread, as in a worker's child, so the bits are the same.
-    with _as_in_a_child(*parcels) as (law, learner, measure), threadpool_limits(1):
+    with unpacked(*parcels) as (law, learner, measure), threadpool_limits(1):
         columns = Experiment(law, learner, measure, seed).measure_chunk(key(point), replicate, 1)
     return {name: float(values[0]) for name, values in columns.items()}
 
@@ -67,13 +63,6 @@ def _pack(unit_spec: str, method_spec: str, estimator: str | None) -> tuple[list
         measure = RISK_ESTIMATORS.pick(estimator).value.measure or true_risk
     packer = Packer()
     return [packer.law(unit), packer.method(method), packer.pack("measure", measure)], point
-
-
-@contextmanager
-def _as_in_a_child(*parcels: Parcel) -> Iterator[list[Any]]:
-    """The parcels' objects. Afterwards this process's own random numbers go on as before."""
-    with unpacked(*parcels) as objects:
-        yield objects
 
 
 def _one_distribution(spec: str) -> tuple[Unit, Point]:

@@ -2,48 +2,45 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from threadpoolctl import threadpool_limits
 
-from ..registry import UNITS
+from ..catalogue.stand_in import Kernel, Smoothed, StandIns, Trees, bumps
 from ..errors import InputError
-from ..tables import Table, read_table
+from ..methods.encoding import Encoder
 from ..tasks import Choice, Unit
 from ..tasks.arrays import Array
 from ..tasks.unit import MAX_DIM
-from .picks import levels, width
-from .preparing import Encoder
-from .stand_in import Kernel, Smoothed, StandIns, Trees, bumps
+from .table import Table
+from .units import encoded_width, level_codes
 
 MAX_DEFAULT_N = 2000
-_ROWS, _CENTRES, _TREES, _DEPTH = 5000, 60, 5, 6
-
-
-def table_unit(
-    name: str, source: Any, target: Any, *, replace: bool = False, **reading: Any
-) -> None:
-    """Register the stand-ins for a table as a unit. `reading` is as for `assess`."""
-    UNITS.add(stand_in_unit(name, read_table(source, target, **reading)), replace=replace)
+_ROWS = 5000  # The most that the models are fitted on.
+_CENTRES = 60
+_TREES = 5
+_DEPTH = 6
 
 
 def stand_in_unit(name: str, table: Table) -> Unit:
-    codes = levels(table)
-    if width(codes) > MAX_DIM:
+    """A unit that resembles the table, and whose truth is known."""
+    codes = level_codes(table)
+    if encoded_width(codes) > MAX_DIM:
         raise InputError(
             f"a stand-in may have {MAX_DIM} inputs, counting each level, and this table has "
-            f"{width(codes)}; --drop some columns"
+            f"{encoded_width(codes)}; --drop some columns"
         )
     # One thread and one seed, so that a table always gives the same unit, to the bit.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         order = np.random.default_rng(0).permutation(len(table.y))
+        # Each class's first row is kept too, so that none is lost.
         firsts = np.unique(table.y, return_index=True)[1] if table.classes else order[:0]
         kept = np.concatenate([order[:_ROWS], np.setdiff1d(firsts, order[:_ROWS])])
-        raw, y = table.X[None, kept], table.y[kept]
-        family = _fit(Encoder(raw, codes, standardise=True)(raw)[0], y, len(table.classes))
+        raw = table.X[None, kept]
+        encoded = Encoder(raw, codes, standardise=True)(raw)[0]
+        family = _fit(encoded, table.y[kept], len(table.classes))
     return Unit(
         name=name,
         kind=table.kind,
@@ -76,9 +73,11 @@ def _kernel(X: Array, y: Array, classes: int, centres: Array | None) -> Kernel:
     else:
         model = RidgeCV(np.logspace(-3, 3, 13))
     model.fit(bumps(X, centres), y)
-    weights, bias = np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)
+    weights = np.atleast_2d(model.coef_).T
+    bias = np.atleast_1d(model.intercept_)
     if classes == 2:  # scikit-learn keeps only the second class's score.
-        weights, bias = weights * [0, 1], bias * [0, 1]
+        weights = weights * [0, 1]
+        bias = bias * [0, 1]
     return Kernel(np.ascontiguousarray(weights), bias, centres)
 
 

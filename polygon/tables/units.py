@@ -7,40 +7,48 @@ from functools import partial
 import numpy as np
 
 from ..errors import InputError
-from ..methods.adapters import Factory
+from ..methods.encoding import Prepared
 from ..methods.method import Method
 from ..specs import Configured
-from ..tables import Table
 from ..tasks.rows import Rows
 from ..tasks.unit import MAX_CELLS, Unit
-from .preparing import Prepared
+from .columns import Column
+from .table import Table
 
 
 def unit_name(table: Table) -> str:
     return f"{table.name}/{table.target}".replace(":", " ").strip()
 
 
-def levels(table: Table) -> tuple[tuple[float, ...], ...]:
-    """For each input, the codes that get a 0/1 column; -1 is a missing category."""
-    codes = [
-        (*range(1, len(column.levels)), *[-1] * bool(column.missing)) or (0,)
-        if column.levels
-        else ()
-        for column in table.columns
-    ]
-    if (cells := len(table.y) * width(codes)) > MAX_CELLS:
+def level_codes(table: Table) -> tuple[tuple[float, ...], ...]:
+    """For each input, the codes that get a 0/1 column; none for a number."""
+    codes = tuple(_codes(column) for column in table.columns)
+    cells = len(table.y) * encoded_width(codes)
+    if cells > MAX_CELLS:
         raise InputError(
             f"with a column for each level the table has {cells:,} cells, and the limit is "
             f"{MAX_CELLS:,}; --drop the columns with most levels"
         )
-    return tuple(codes)
+    return codes
 
 
-def width(codes: Sequence[tuple[float, ...]]) -> int:
+def _codes(column: Column) -> tuple[float, ...]:
+    """Every level but the first, and -1 for a missing one. A lone level keeps its column."""
+    if not column.levels:
+        return ()
+    codes = list(range(1, len(column.levels)))
+    if column.missing:
+        codes.append(-1)
+    return tuple(codes) or (0,)
+
+
+def encoded_width(codes: Sequence[tuple[float, ...]]) -> int:
+    """The number of inputs after encoding."""
     return sum(max(len(own), 1) for own in codes)
 
 
 def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
+    """The table as a unit whose samples are its rows, and whose true risk is unknown."""
     family = partial(Rows, table.X, table.y, len(table.classes))
     unit = Unit(
         name=unit_name(table),
@@ -56,8 +64,10 @@ def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
 
 
 def prepared(method: Configured[Method], table: Table) -> Configured[Method]:
-    """Only the built-in methods from scikit-learn get standardised inputs."""
-    learner, codes = method.value.learner, levels(table)
-    imputes = any(np.isnan(table.X[:, j]).any() for j, own in enumerate(codes) if not own)
-    ready = Prepared(learner, codes, isinstance(learner, Factory), imputes)
+    """The method behind the encoding and imputation that the table needs."""
+    learner = method.value.learner
+    codes = level_codes(table)
+    numeric = [index for index, own in enumerate(codes) if not own]
+    imputes = bool(np.isnan(table.X[:, numeric]).any())
+    ready = Prepared(learner, codes, learner.wants_standardised_inputs, imputes)
     return replace(method, value=replace(method.value, learner=ready))

@@ -9,8 +9,7 @@ from drawing import agree, draw, measure
 from scipy import integrate, stats
 from sklearn import datasets
 
-from polygon.registry import UNITS
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 from polygon.tasks.arrays import decide
 from polygon.tasks.losses import LOSSES_OF
 from polygon.tasks.risk import bayes_risk, judge

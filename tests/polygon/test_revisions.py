@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from polygon.registry import UNITS
 from polygon.measures.law import law_summary
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 from polygon.tasks.samples import Samples
 from polygon.tasks.space import grid
 

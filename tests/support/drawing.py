@@ -1,8 +1,7 @@
 """Replicates of registered units, in this process."""
 
-from polygon.registry import UNITS
 from polygon.measures.risk import true_risk
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 from polygon.tasks.space import grid
 
 

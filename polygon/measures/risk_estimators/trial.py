@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...methods.method import Keywords, Method, announce
+from ...methods.learner import Keywords, announce
+from ...methods.method import Method
 from ...tasks.arrays import Array
 from ...tasks.losses import Loss
 from ...tasks.risk import judge
@@ -48,12 +49,9 @@ class Trials:
     def left_out(self, rows: int | None = None) -> Array:
         """The prediction for each of the first `rows` rows by the rule fitted on all the others."""
         samples = self.samples
+        predicted, refit = self.method.learner.leave_one_out(samples)
         if self.method.learner.has_leave_one_out:
-            predicted, refit = self.method.learner.leave_one_out(samples)
             self.fits += 1
-        else:
-            predicted = self._blank_predictions()
-            refit = np.ones(samples.y.shape, bool)
 
         to_refit = np.argwhere(refit[:, :rows])
         self.fits += np.bincount(to_refit[:, 0], minlength=self.count)
@@ -65,12 +63,6 @@ class Trials:
             rule = self.method.fit(samples.pick(replicate).rows(other_rows))
             predicted[replicate, row] = rule.predict(samples.X[replicate, row, None])[:, 0]
         return np.asarray(predicted[:, :rows])
-
-    def _blank_predictions(self) -> Array:
-        samples = self.samples
-        if samples.probabilities:
-            return np.zeros((*samples.y.shape, samples.classes))
-        return np.zeros(samples.y.shape, np.intp if samples.classes else float)
 
 
 @dataclass(frozen=True)
@@ -105,7 +97,8 @@ class OneAtATime(Keywords):
     version: str = ""
 
     def __call__(self, draw: Draw, method: Method) -> dict[str, Array | float]:
-        names, rows = ("lower", "upper") if self.interval else ("estimate",), []
+        names = ("lower", "upper") if self.interval else ("estimate",)
+        rows = []
         for index in range(draw.stream.count):
             sample = draw.samples.pick(slice(index, index + 1))
             trials = Trials(sample, method, draw.loss, draw.stream)

@@ -36,7 +36,13 @@ def _noise_error(measured: list[Columns]) -> Columns:
     return {"noise_error": measured[0]["empirical_risk"].mean()}
 
 
-@built_in("nedelko", calibration=Calibration(_on_noise, _noise_error), uses_fit=True, zero_one=True, two_classes=True)
+@built_in(
+    "nedelko",
+    calibration=Calibration(_on_noise, _noise_error),
+    uses_fit=True,
+    zero_one=True,
+    two_classes=True,
+)
 def nedelko(columns: Columns) -> Array:
     """The worst-case risk for this training error, through the method's effective M*."""
     from ...theory import effective_m, worst_case_risk

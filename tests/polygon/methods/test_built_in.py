@@ -9,8 +9,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import polygon
-from polygon.registry import UNITS
 from polygon.measures.risk_estimators.trial import Trials
+from polygon.registry import UNITS
 
 CLASSIFIERS = ["tree", "histogram", "fisher", "quadratic", "majority"]
 REGRESSORS = ["ols", "pca", "mean"]

@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import polygon
-from polygon.methods.method import METHODS
+from polygon.registry import METHODS
 from polygon.studies.selection import pick_methods
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

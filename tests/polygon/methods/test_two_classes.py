@@ -8,7 +8,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 
 import polygon
-from polygon.catalogue import UNITS
+from polygon.registry import UNITS
 from polygon.studies.selection import pairs
 from polygon.tasks.distribution import Classification
 from polygon.tasks.space import grid

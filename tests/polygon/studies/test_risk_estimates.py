@@ -7,8 +7,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 
 import polygon
-from polygon.registry import RISK_ESTIMATORS
 from polygon.measures.risk_estimators.trial import truth
+from polygon.registry import RISK_ESTIMATORS
 
 
 def estimates(name, unit, learner, count):

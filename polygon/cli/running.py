@@ -1,0 +1,103 @@
+"""What every command does around its function: take shared options, load files, show results."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+import polygon
+
+from ..errors import InputError, writing
+from .options import Group
+
+Command = Callable[..., Any]
+
+
+def taking(*groups: Group) -> Callable[[Command], Callable[..., int]]:
+    """Give a command these options as keywords, where the user gave them, and show its results.
+
+    An option that is left out is not passed on, so the public function's default applies.
+    """
+    shared = {name: declaration for group in groups for name, declaration in group.items()}
+    computes = "timeout" in shared
+
+    def decorate(command: Command) -> Callable[..., int]:
+        @wraps(command)
+        def call(**given: Any) -> int:
+            options = {name: value for name, value in given.items() if value not in (None, [])}
+            results = _run(command, options, computes)
+            # A query has done its job even if what it shows is a failure.
+            return 1 if computes and results.failed else 0
+
+        parameters = _parameters(command, shared)
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return call
+
+    return decorate
+
+
+def _parameters(command: Command, shared: Group) -> list[inspect.Parameter]:
+    """The signature that typer reads: the command's own, with the shared options for `**`."""
+    own = inspect.signature(command).parameters.values()
+    parameters = [parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD]
+    for name, declaration in shared.items():
+        annotation: Any = Annotated[declaration]  # type: ignore[valid-type]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
+    return parameters
+
+
+def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
+    format = options.pop("format", "table")
+    plot = options.pop("plot", None)
+    if computes and "scheduler" not in options:
+        _warm_up(has_own_code="load" in options or "file" in options)
+    if plot:
+        from ..output.figures import check_path
+
+        check_path(plot)
+    if "sizes" in options:
+        options["sizes"] = _sizes(options["sizes"])
+    for path in options.pop("load", ()):
+        polygon.load(path)
+
+    try:
+        results = command(**options)
+    except KeyboardInterrupt:
+        print("polygon: interrupted; the same command resumes the work", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if results is not None:
+        _show(results, format, plot)
+    return results
+
+
+def _warm_up(has_own_code: bool) -> None:
+    """Let the children's parent import its libraries while this process imports its own."""
+    from ..workers.parent import warm_up
+
+    likely = "sklearn.base" if has_own_code else "scipy.stats"
+    warm_up(["polygon.measures.blocks", likely])
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--sizes takes whole numbers, as in 20,50,100, not {text!r}") from None
+
+
+def _show(results: Any, format: str, plot: str | None) -> None:
+    text = results.format(format)
+    with writing("the output"), suppress(BrokenPipeError):  # A reader such as `head` has left.
+        sys.stdout.flush()
+        with open(sys.stdout.fileno(), "w", closefd=False, encoding=sys.stdout.encoding) as out:
+            print(text, file=out)
+    for remark in results.remarks():
+        print(remark, file=sys.stderr)
+    if plot:
+        results.plot(plot)
