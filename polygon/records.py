@@ -6,6 +6,7 @@ Those that a store holds are defined beside the store, which imports nothing fro
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from .results_store.records import Estimate as Estimate
 from .results_store.records import Failure as Failure
 from .results_store.records import Json as Json
 from .results_store.records import Outcome as Outcome
@@ -102,3 +103,97 @@ class RatioCell(Record):
     reason: str | None = None
     replicates: int | None = None
     failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class ProfileRow(Record):
+    """A method's means at one distribution, with the score that the leaderboard shows for it."""
+
+    score: Score
+    point: ProfilePoint
+
+    def to_dict(self) -> Json:
+        score = self.score
+        names = {"unit": score.unit, "method": score.method, "base_level": score.base_level}
+        return names | self.point.to_dict()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap(Record):
+    """A score, and how far it is above the best of the others, as a fraction of the unit's scale.
+
+    A score that cannot be ranked has no gap.
+    """
+
+    score: float | None
+    lower: float | None
+    upper: float | None
+    status: Status
+    home: bool
+    unit_name: str
+    gap: float | None = None
+    gap_lower: float | None = None
+    gap_upper: float | None = None
+    best: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Record):
+    """How a method stands against the others of its kind, over all units."""
+
+    kind: str
+    method: str
+    verdict: str
+    worst_gap: float | None
+    gap_lower: float | None
+    gap_upper: float
+    worst_unit: str | None
+    missing: list[str]  # The units on which it has no score.
+    tolerance: float
+    units: dict[str, Gap | None]  # For each board; None where it has not been run.
+
+    def to_dict(self) -> Json:
+        units = {name: gap.to_dict() if gap else None for name, gap in self.units.items()}
+        return super().to_dict() | {"units": units}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crossing(Record):
+    """A method overtakes another near `n`: it is clearly worse at `after`, better at `before`."""
+
+    overtakes: str
+    n: int
+    after: int
+    before: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve(Record):
+    """One method's scores on one unit, at rising sample sizes."""
+
+    unit: str
+    base_level: str
+    loss: str
+    method: str
+    n: list[int]
+    score: list[float]
+    lower: list[float]
+    upper: list[float]
+    crossings: list[Crossing]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStatus(Record):
+    """How far a run has got. `finished`, `total` and `failed` count its results."""
+
+    run: str
+    command: str
+    started: str
+    state: str
+    finished: int
+    total: int
+    failed: int
+    replicates: int
+    units: list[str]
+    methods: list[str]
+    failures: list[Failure]

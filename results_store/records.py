@@ -3,11 +3,20 @@
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
-from typing import Any, Literal, Self, TypeAlias
+from math import inf
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 # A JSON object whose keys are the user's or a study's own, such as parameters or settings.
 Json: TypeAlias = dict[str, Any]
 Status: TypeAlias = Literal["ok", "imprecise", "incomplete", "failed"]
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float
 
 
 class Record:
@@ -125,6 +134,17 @@ class Outcome(Record):
     # What a study that finds no F - b has for each distribution. It is stored as `profile`.
     study_profile: list[Json] = field(default_factory=list)
     series: list[str] = field(default_factory=list)
+
+    @property
+    def is_rankable(self) -> bool:
+        """Whether it has finished, and its score has an upper bound."""
+        return self.status in ("ok", "imprecise") and self.upper not in (None, inf)
+
+    @property
+    def estimate(self) -> Estimate:
+        """The score with its interval. Ask only where there is a score."""
+        assert self.score is not None and self.lower is not None and self.upper is not None
+        return Estimate(self.score, self.lower, self.upper)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,13 +17,14 @@ from .file_systems import connect, list_folder, publish, readers, without_passwo
 from .records import Json
 from .schema import FORMAT, JSON_COLUMNS, SCHEMAS
 
+Location: TypeAlias = str | os.PathLike[str]
 _MARKER = "polygon-store.json"
 
 
 class Store:
     """The store at a path or URL. With `create`, a missing or empty folder becomes one."""
 
-    def __init__(self, url: str | os.PathLike[str], *, create: bool = False) -> None:
+    def __init__(self, url: Location, *, create: bool = False) -> None:
         self._address = os.fspath(url)
         self.url = self._hide_password(self._address)  # As messages show it.
         with self._errors_as(f"cannot open the store {self.url}"):

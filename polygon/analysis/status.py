@@ -1,0 +1,50 @@
+"""How far each of a store's runs has got."""
+
+from collections import Counter
+from pathlib import Path
+
+from ..records import Findings, RunRecord, RunStatus, Score
+from ..results_store.grouping import group_by
+from ..results_store.scores import entry_of, read_runs, read_scores
+from ..results_store.store import Location, Store
+
+
+def status(store: Location) -> Findings[RunStatus]:
+    """Each run: how many of its results are finished or failed, and the replicates it stored."""
+    opened = Store(store)
+    runs = read_runs(opened, without=("versions", "sources", "behaviour"))
+    scores = group_by(read_scores(opened, profiles=False), lambda score: score.run)
+    replicates = _replicates_by_run(opened)
+    return Findings([_status(run, scores.get(run.run, []), replicates[run.run]) for run in runs])
+
+
+def _replicates_by_run(store: Store) -> Counter[str]:
+    paths = store.files("replicates")
+    # Each file is read whole, so that a damaged one is named here and not in the next long run.
+    sizes = store.map(lambda path: store.open(path).metadata.num_rows, paths)
+    counts = Counter[str]()
+    for path, size in zip(paths, sizes, strict=True):
+        run = Path(path).name.rpartition("-")[0]
+        counts[run] += size
+    return counts
+
+
+def _status(run: RunRecord, scores: list[Score], replicates: int) -> RunStatus:
+    # A result is stored as incomplete at the start, again when it ends, and once more if its code
+    # proves not to be reproducible.
+    entries = group_by(scores, entry_of)
+    ended = {entry_of(score): score for score in scores if score.status != "incomplete"}
+    failures = [score.failure for score in ended.values() if score.failure]
+    return RunStatus(
+        run=run.run,
+        command=run.request["command"],
+        started=f"{run.time:%Y-%m-%d %H:%M:%S} UTC",
+        state="finished" if ended and len(ended) == len(entries) else "unfinished",
+        finished=len(ended),
+        total=len(entries),
+        failed=len(failures),
+        replicates=replicates,
+        units=run.request["units"],
+        methods=run.request["methods"],
+        failures=failures,
+    )
