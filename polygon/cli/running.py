@@ -46,7 +46,7 @@ def _parameters(command: Command, shared: Group) -> list[inspect.Parameter]:
     own = inspect.signature(command).parameters.values()
     parameters = [parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD]
     for name, declaration in shared.items():
-        annotation: Any = Annotated[declaration]  # type: ignore[valid-type]
+        annotation: Any = Annotated[declaration]
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
     return parameters

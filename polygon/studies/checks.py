@@ -51,7 +51,7 @@ def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> l
     if not (METHODS.users or UNITS.users):
         raise InputError(f"{file or 'this program'} registers no method and no unit")
 
-    checks = []
+    checks: list[Check] = []
     jobs = {}  # By the position of their check.
     with TemporaryDirectory() as store:
         run = Run("check", replace(options, store=store))

@@ -17,6 +17,10 @@ spans = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.integers
 failures = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.just(0))
 
 
+def failure_of(replicate):
+    return SimpleNamespace(replicate=replicate)
+
+
 def memo_of(arrivals):
     """Each value says which replicate it is, and with which block it arrived."""
     memo = Memo(SimpleNamespace(labels={}))
@@ -25,7 +29,7 @@ def memo_of(arrivals):
             values = np.arange(first, first + length, dtype=float)
             memo.add(Block(point, first, {"replicate": values, "block": 0 * values + number}))
         else:
-            memo.add(Block(point, first, failure={"replicate": first}))
+            memo.add(Block(point, first, failure=failure_of(first)))
     return memo
 
 
@@ -51,7 +55,7 @@ def test_it_knows_what_arrived_first_in_any_order(arrivals, count):
             assert known["block"].tolist() == [blocks[number] for number in range(count)]
         failed = [first for own, first, length in arrivals if own == point and not length]
         unmended = [number for number in failed if number < count and number not in blocks]
-        assert memo.failure(point, count) == ({"replicate": min(unmended)} if unmended else None)
+        assert memo.failure(point, count) == (failure_of(min(unmended)) if unmended else None)
 
 
 @seeded
@@ -88,10 +92,10 @@ def test_work_ends_at_the_earliest_failure_with_all_before_it_computed(failing, 
         task = running.pop(data.draw(st.integers(0, len(running) - 1)))
         wanted = [number for _, first, stop in task for number in range(first, stop)]
         if met := [number for number in wanted if number in failing]:
-            memo.add(Block("a", met[0], failure={"replicate": met[0]}))
+            memo.add(Block("a", met[0], failure=failure_of(met[0])))
         else:
             for number in wanted:
                 memo.add(Block("a", number, {"replicate": np.array([number])}))
         memo.put_back(task)
-    assert memo.failure("a", SIZE) == {"replicate": min(failing)}
+    assert memo.failure("a", SIZE) == failure_of(min(failing))
     assert memo.has("a", min(failing))
