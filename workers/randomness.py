@@ -1,4 +1,7 @@
-"""Seeding the generators that a user's code may draw from without being handed one."""
+"""Seeding the generators that a user's code may draw from without being handed one.
+
+Loading a file needs this module, so it imports NumPy only within functions.
+"""
 
 import hashlib
 import random
@@ -6,14 +9,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from types import ModuleType
 from typing import Any
 
-import numpy as np
+from .import_hooks import when_imported
 
 # Libraries with a global generator. Each must be imported before it can be seeded.
 LIBRARIES = ("numba", "torch")
-_GENERATORS = np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random
+_WITH_GLOBAL_STATE = ("random", "numpy.random", "torch")
 
 
 @dataclass
@@ -32,6 +36,8 @@ def seed_everything(seed: int) -> None:
     These are the global generators of `random`, NumPy, numba and torch, and those that came in
     parcels. Each has a stream of its own.
     """
+    import numpy as np
+
     _now.seed = seed
     _now.processes = 0
     random.seed(seed)
@@ -48,8 +54,14 @@ def seed_everything(seed: int) -> None:
 
 
 def is_generator(value: Any) -> bool:
+    """Whether `value` is a random generator of Python, NumPy or torch."""
+    if isinstance(value, random.Random):
+        return True
+    numpy = sys.modules.get("numpy.random")
+    if numpy and isinstance(value, (numpy.Generator, numpy.BitGenerator, numpy.RandomState)):
+        return True
     torch = sys.modules.get("torch")
-    return isinstance(value, _GENERATORS) or (torch is not None and type(value) is torch.Generator)
+    return torch is not None and type(value) is torch.Generator
 
 
 def adopt(generator: Any, stream: str) -> None:
@@ -67,12 +79,36 @@ def seed_for_process() -> int:
 @contextmanager
 def preserved() -> Iterator[None]:
     """Afterwards, put the global generators of `random`, NumPy and torch back as they were."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
+    with ExitStack() as stack, when_imported(_WITH_GLOBAL_STATE, partial(_restore_later, stack)):
         yield
+
+
+@contextmanager
+def seeded_loading(name: str = "") -> Iterator[None]:
+    """Start the global generators from a fixed state while a file runs, and then restore them.
+
+    So what the file draws at its top level is the same in every process. The state depends on
+    `name`, or else a method's file would draw the very numbers that a unit's file drew.
+    """
+    seed = _number(name) % 2**32
+    with preserved(), when_imported(_WITH_GLOBAL_STATE, partial(_seed_global_state, seed)):
+        yield
+
+
+def _restore_later(stack: ExitStack, module: ModuleType) -> None:
+    if module.__name__ == "torch":
+        stack.callback(module.set_rng_state, module.get_rng_state())
+    elif module.__name__ == "numpy.random":
+        stack.callback(module.set_state, module.get_state(legacy=False))
+    else:
+        stack.callback(module.setstate, module.getstate())
+
+
+def _seed_global_state(seed: int, module: ModuleType) -> None:
+    if module.__name__ == "torch":
+        module.default_generator.manual_seed(seed + 1)  # With `seed` it would repeat NumPy's bits.
+    else:
+        module.seed(seed)
 
 
 @contextmanager
@@ -88,12 +124,7 @@ def adopting_for_a_while() -> Iterator[None]:
 @contextmanager
 def importing(module: ModuleType) -> Iterator[None]:
     """Run a module's top level on a fixed stream of its own, and adopt the generators it makes."""
-    seed = _number(module.__name__) % 2**32
-    with preserved():
-        random.seed(seed)
-        np.random.seed(seed)
-        if torch := sys.modules.get("torch"):
-            torch.default_generator.manual_seed(seed + 1)
+    with seeded_loading(module.__name__):
         yield
     known = [generator for _, generator in _now.generators]
     for name, value in vars(module).items():
@@ -102,6 +133,7 @@ def importing(module: ModuleType) -> Iterator[None]:
 
 
 def _derive(stream: str) -> int:
+    """The seed of a named stream, given the latest `seed_everything`."""
     return _number(f"{_now.seed} {stream}")
 
 
@@ -110,6 +142,8 @@ def _number(text: str) -> int:
 
 
 def _seed(generator: Any, seed: int) -> None:
+    import numpy as np
+
     if isinstance(generator, np.random.Generator):
         generator = generator.bit_generator
     if isinstance(generator, np.random.BitGenerator):

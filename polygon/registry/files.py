@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..shelf import importing
 from ..workers.libraries import is_local
+from ..workers.randomness import seeded_loading
 
 loaded: list[str] = []  # For the command that replays a failure.
 _texts: dict[Path, dict[Path, bytes]] = {}  # Each loaded file and its siblings, as they were run.
@@ -41,7 +42,7 @@ def load(path: str | os.PathLike[str]) -> None:
     sys.path.insert(0, str(file.parent))
     importing.append(str(file))
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), seeded_loading(file.stem):
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
