@@ -18,7 +18,7 @@ from . import syntax
 
 OWN = __name__.partition(".")[0]
 PYTHON = "Python"
-_SOURCE = "the source of "
+_SOURCE = "the source of "  # In `versions`, this precedes a module whose source is compared.
 _SMALL = 200_000  # Bytes of source, up to which an installed package is read as well.
 
 
@@ -27,8 +27,11 @@ def is_local(module: str) -> bool:
     top = module.partition(".")[0]
     if top == "__main__":
         return True
-    if top == OWN or not (path := location(top)):
-        return top != OWN and top not in sys.stdlib_module_names
+    if top == OWN:
+        return False
+    path = location(top)
+    if path is None:  # It is built into Python, or was made at run time.
+        return top not in sys.stdlib_module_names
     return not _is_installed(path)
 
 
@@ -39,19 +42,26 @@ def location(module: str) -> Path | None:
     spec = getattr(loaded, "__spec__", None) if loaded else find_spec(top)
     if spec is None or not (spec.has_location or spec.submodule_search_locations):
         return None
-    path = Path(next(iter(spec.submodule_search_locations or [str(spec.origin)])), *rest)
-    return next((p for p in (path, path.with_suffix(".py")) if p.exists()), None)
+    roots = list(spec.submodule_search_locations or [str(spec.origin)])
+    path = Path(roots[0], *rest)
+    for candidate in (path, path.with_suffix(".py")):
+        if candidate.exists():
+            return candidate
+    return None
 
 
 @cache
 def _is_installed(path: Path) -> bool:
-    return (
-        path.parent == Path(ast.__file__).parent
-        or bool({"site-packages", "dist-packages"} & set(path.parts))
-        or any(path.parent.glob("*.dist-info"))
-        or path.suffix == ".so"
-        or ((path / "__init__.py").exists() and any(path.rglob("*.so")))
-    )
+    """Whether the top-level module at this path is installed, or holds compiled code."""
+    if path.parent == Path(ast.__file__).parent:  # The standard library.
+        return True
+    if "site-packages" in path.parts or "dist-packages" in path.parts:
+        return True
+    if any(path.parent.glob("*.dist-info")):  # As after `pip install --target`.
+        return True
+    if (path / "__init__.py").exists():
+        return any(path.rglob("*.so"))
+    return path.suffix == ".so"
 
 
 def is_library(module: str) -> bool:
@@ -63,17 +73,21 @@ def is_library(module: str) -> bool:
 
 
 def versions(modules: Iterable[str]) -> dict[str, str]:
-    """What must be equal wherever these installed modules run: versions, and some source."""
+    """What must be equal on every machine that runs these installed modules.
+
+    That is the version of Python and of each required distribution, and a digest of the source
+    of Polygon's modules and of packages that count as the user's own.
+    """
     modules = list(modules)
-    read = [module for module in modules if module.startswith(f"{OWN}.")]
-    read += filter(_counts_as_own, _packages(modules))
-    names = {PYTHON, *requirements(modules), *(_SOURCE + module for module in read)}
+    polygons = [module for module in modules if module.startswith(f"{OWN}.")]
+    sources = [_SOURCE + module for module in [*polygons, *_own_packages(modules)]]
+    names = {PYTHON, *requirements(modules), *sources}
     return {name: str(version(name)) for name in sorted(names)}
 
 
 def own_sources(modules: Iterable[str]) -> dict[str, str | None]:
-    """Digests of those installed packages, among these modules', that are the user's own code."""
-    return {top: version(_SOURCE + top) for top in _packages(modules) if _counts_as_own(top)}
+    """A digest of each installed package of these modules that counts as the user's own code."""
+    return {top: version(_SOURCE + top) for top in _own_packages(modules)}
 
 
 def requirements(modules: Iterable[str]) -> set[str]:
@@ -94,6 +108,10 @@ def _packages(modules: Iterable[str]) -> list[str]:
     return sorted(top for top in tops if location(top))
 
 
+def _own_packages(modules: Iterable[str]) -> list[str]:
+    return [top for top in _packages(modules) if _counts_as_own(top)]
+
+
 def _counts_as_own(top: str) -> bool:
     """Whether an installed package may change with no version number to tell of it."""
     return _is_small(top) or not _distributions(top)
@@ -103,8 +121,10 @@ def _counts_as_own(top: str) -> bool:
 def _required_by(name: str) -> list[str]:
     """A distribution's requirements, less those of extras, other platforms and other Pythons."""
     found = _metadata(name)
+    if found is None:
+        return []
     needed = []
-    for line in found.get_all("Requires-Dist", []) if found else []:
+    for line in found.get_all("Requires-Dist", []):
         if re.search(r";.*\bextra\b", line):  # Most lines are such, and parsing them is slow.
             continue
         with suppress(InvalidRequirement):  # Old packages have malformed ones.
@@ -126,7 +146,7 @@ def version(name: str) -> str | None:
 
 
 def refresh() -> None:
-    """Look again: packages may have changed since the last run of a long-lived process."""
+    """Forget what is known of packages, which may change between the runs of one process."""
     invalidate_caches()
     for cached in (version, _metadata, _distributions, _required_by, _is_small):
         cached.cache_clear()
@@ -134,13 +154,17 @@ def refresh() -> None:
 
 @cache
 def _metadata(name: str) -> metadata.PackageMetadata | None:
-    return next((found.metadata for found in metadata.distributions(name=name)), None)
+    found = next(iter(metadata.distributions(name=name)), None)
+    return found.metadata if found else None
 
 
 @cache
 def _distributions(top: str) -> list[str]:
-    name = {"sklearn": "scikit-learn"}.get(top, top)  # The full index takes a second to build.
-    return [name] if version(name) else list(metadata.packages_distributions().get(top, ()))
+    """The names of the distributions that provide a top-level package."""
+    likely_name = "scikit-learn" if top == "sklearn" else top
+    if version(likely_name):
+        return [likely_name]
+    return list(metadata.packages_distributions().get(top, ()))  # This takes about a second.
 
 
 def _files(module: str, pattern: str = "*.py") -> Iterable[Path]:
@@ -152,15 +176,22 @@ def _files(module: str, pattern: str = "*.py") -> Iterable[Path]:
 
 @cache
 def _is_small(top: str) -> bool:
-    """A small package is likely a user's own, reinstalled under the same version number."""
+    """Whether a package has little source. It may be the user's, reinstalled under one number."""
     size = 0
-    return all((size := size + file.stat().st_size) <= _SMALL for file in _files(top)) and size > 0
+    for file in _files(top):
+        size += file.stat().st_size
+        if size > _SMALL:
+            return False
+    return size > 0
 
 
 def _source_digest(module: str) -> str | None:
+    """A digest of a module's files: Polygon's by their bytes, and others by their syntax."""
     sources = [file.read_bytes() for file in sorted(_files(module))]
     if not module.startswith(f"{OWN}."):
         sources = [syntax.of_module(source).encode() for source in sources]
         if not _distributions(module):  # Built in place, so no version number tells of a change.
             sources += [file.read_bytes() for file in sorted(_files(module, "*.so"))]
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:12] if sources else None
+    if not sources:
+        return None
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:12]

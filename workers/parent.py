@@ -1,9 +1,10 @@
-"""The worker's handle on the process that forks its children."""
+"""The worker's handle on the parent process, which forks its children (see `fork_server`)."""
 
 import atexit
 import os
 import pickle
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -11,12 +12,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .child import NUMBER
+NUMBER = struct.Struct("q")  # Each request to the parent is one number, and so is each reply.
+FORK = 0  # The request for a new child. Any other is the pid of a child to end.
 
-_THREADS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+_THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 _ENVIRONMENT = {
     # The number of threads changes the last bits of results.
-    **{f"{library}_NUM_THREADS": "1" for library in _THREADS},
+    **{f"{library}_NUM_THREADS": "1" for library in _THREADED_LIBRARIES},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
     "PYTHONHASHSEED": "0",
@@ -24,36 +26,40 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
 }
-_spare: list["Parent"] = []
+_started_early: list["Parent"] = []
 
 
 def warm_up(modules: Sequence[str]) -> None:
-    """Start the next parent now, so that it imports these while this process does the same."""
-    _spare.append(Parent(modules))
-    atexit.register(_spare[-1].close)
+    """Start a parent for the next run, so that it imports `modules` while we import our own."""
+    parent = Parent(modules)
+    _started_early.append(parent)
+    atexit.register(parent.close)
 
 
 def start(preload: Sequence[str]) -> "Parent":
     """A parent in this process's present folder and environment, with these modules imported."""
-    parent = _spare.pop() if _spare else Parent(())
-    brief = pickle.dumps((os.getcwd(), os.environ | _ENVIRONMENT, preload))
-    parent.control.sendall(NUMBER.pack(len(brief)) + brief)
+    parent = _started_early.pop() if _started_early else Parent(())
+    parent.set_up(preload)
     return parent
 
 
 class Parent:
+    """A new parent process, which at once begins to import `modules`."""
+
     def __init__(self, modules: Sequence[str]) -> None:
-        self.control, theirs = socket.socketpair()
-        self._lock, self._asked = threading.Lock(), False
-        code = (
-            f"import socket, sys; sys.path.append({str(Path(__file__).parents[2])!r});"
-            f"from {__package__}.child import parent;"
-            f"parent(socket.socket(fileno={theirs.fileno()}), sys.argv[1:])"
+        self._control, its_end = socket.socketpair()
+        self._lock = threading.Lock()
+        self._may_have_children = False
+        program = (
+            "import socket, sys; "
+            f"sys.path.append({str(Path(__file__).parents[2])!r}); "
+            f"from {__package__}.fork_server import main; "
+            f"main(socket.socket(fileno={its_end.fileno()}), sys.argv[1:])"
         )
-        with theirs:
+        with its_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", code, *modules],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-P", "-c", program, *modules],
+                pass_fds=[its_end.fileno()],
                 env=os.environ | _ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the client alone.
                 stdin=subprocess.DEVNULL,
@@ -61,20 +67,36 @@ class Parent:
                 stderr=subprocess.DEVNULL,
             )
 
-    def ask(self, request: int, *descriptors: int) -> int:
-        with self._lock:
-            self._asked = True
-            socket.send_fds(self.control, [NUMBER.pack(request)], descriptors)
-            if reply := self.control.recv(NUMBER.size):
-                return int(NUMBER.unpack(reply)[0])
-        raise ConnectionError("the process that starts children has ended")
+    def set_up(self, preload: Sequence[str]) -> None:
+        """Send our folder and environment, and more modules to import. This precedes any fork."""
+        setup = pickle.dumps((os.getcwd(), os.environ | _ENVIRONMENT, preload))
+        self._control.sendall(NUMBER.pack(len(setup)) + setup)
+
+    def fork(self, socket_descriptor: int, page_descriptor: int) -> int:
+        """Start a child that takes calls on a socket and beats on a page. Return its pid."""
+        return self._ask(FORK, socket_descriptor, page_descriptor)
+
+    def end(self, pid: int) -> int:
+        """Kill a child and all that it started. Return its exit code, or minus a signal."""
+        return self._ask(pid)
 
     def close(self) -> None:
-        """It ends its children when its socket closes. If it is still importing, it has none."""
+        """End the parent, after giving it a moment to end its children."""
         with suppress(OSError):
-            self.control.shutdown(socket.SHUT_RDWR)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1 if self._asked else 0)
+            self._control.shutdown(socket.SHUT_RDWR)
+        if self._may_have_children:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
         self._process.kill()
         self._process.wait()
-        self.control.close()
+        self._control.close()
+
+    def _ask(self, request: int, *descriptors: int) -> int:
+        with self._lock:
+            self._may_have_children = True
+            socket.send_fds(self._control, [NUMBER.pack(request)], descriptors)
+            reply = self._control.recv(NUMBER.size)
+        if not reply:
+            raise ConnectionError("the process that starts children has ended")
+        (number,) = NUMBER.unpack(reply)
+        return int(number)

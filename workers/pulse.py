@@ -1,4 +1,7 @@
-"""A page of shared memory on which a child says what it is doing, so that it outlives a crash."""
+"""A child's heartbeat: a note of what it is doing, which its worker can read even after a crash.
+
+The note is kept on a page of shared memory.
+"""
 
 import pickle
 import struct
@@ -6,17 +9,20 @@ from mmap import mmap
 from typing import Any
 
 SIZE = 4096
-_HEAD = struct.Struct("q?")
+_HEAD = struct.Struct("q?")  # The number of beats, and whether the latest is timed.
 
 
 class Pulse:
+    """Writes and reads the heartbeat on one page."""
+
     def __init__(self, page: mmap | bytearray) -> None:
         self.page = page
         self.context: Any = None  # Recorded with every note.
 
     def beat(self, note: Any, *, timed: bool) -> None:
         """Restart the clock. The time limit applies to `timed` steps; others get more."""
-        record = _HEAD.pack(self.read()[0] + 1, timed) + pickle.dumps((self.context, note))
+        beats, _ = self.read()
+        record = _HEAD.pack(beats + 1, timed) + pickle.dumps((self.context, note))
         self.page[: len(record)] = record
 
     def read(self) -> tuple[int, bool]:
@@ -24,6 +30,7 @@ class Pulse:
         return _HEAD.unpack_from(self.page)
 
     def note(self) -> Any:
+        """The context and the note of the latest beat."""
         return pickle.loads(self.page[_HEAD.size :])
 
 

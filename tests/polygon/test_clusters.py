@@ -17,7 +17,7 @@ from processes import Processes, all_end
 from users_code import install, scores
 
 import polygon
-from polygon.workers import cluster as cluster_module
+from polygon.workers import connecting
 from polygon.workers.errors import ClusterError
 
 UNIT = "model-b:g=0.2"
@@ -131,7 +131,7 @@ def test_a_large_parcel_reaches_each_worker_once_and_all_of_them_work(cluster, c
 
 
 def test_an_unreachable_scheduler_is_named_and_leaves_no_record(monkeypatch):
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.5)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
