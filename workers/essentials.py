@@ -1,7 +1,7 @@
-"""What counts of an object whose pickled form also holds caches, addresses or a library's habits.
+"""What counts of an object whose pickled form also holds caches, addresses or random states.
 
-Everything else counts by the parts that are pickled. These functions say what the user chose,
-so that neither using an object nor upgrading its library gives it a new version.
+These functions keep what the user chose, so that an object has one digest in every process and
+after it has been used.
 """
 
 import dataclasses
@@ -10,19 +10,10 @@ import logging
 import sys
 import typing
 from collections.abc import Mapping
-from enum import Enum
+from enum import Enum, EnumType
 from functools import cached_property, partial
 from pathlib import PurePath
-from types import (
-    BuiltinMethodType,
-    FunctionType,
-    GenericAlias,
-    MemberDescriptorType,
-    MethodDescriptorType,
-    MethodType,
-    UnionType,
-    WrapperDescriptorType,
-)
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -31,22 +22,18 @@ from . import libraries
 from .randomness import is_generator
 from .reducers import is_a
 
-# What Python and libraries record about an object, as against what the user wrote in it.
+# What Python and scikit-learn add to classes and objects, as against what the user wrote.
 _BOOKKEEPING = {
-    *("__annotate__", "__annotate_func__", "__annotations__", "__doc__"),
-    *("__module__", "__name__", "__orig_class__", "__qualname__", "__type_params__"),
-    *("__weakref__", "_abc_impl", "_is_protocol", "_is_runtime_protocol"),
+    *("__annotate__", "__annotate_func__", "__annotations__", "__doc__", "__module__"),
+    *("__name__", "__orig_class__", "__qualname__", "__type_params__"),
+    *("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_asdict", "_make", "_replace"),
     *("_sklearn_auto_wrap_output_keys", "_sklearn_version"),
 }
-_BUILT_IN_METHODS = BuiltinMethodType, MethodDescriptorType, WrapperDescriptorType
 
 
 def describe(value: Any) -> tuple[Any, ...] | None:
-    """The parts of `value` that count, or None if it needs no special treatment."""
-    for describer in (_standard, _array, _table, _distribution, _compiled):
-        if parts := describer(value):
-            return parts
-    return None
+    """The parts of `value` that count, or None if all that is pickled of it counts."""
+    return _standard(value) or _data(value) or _scientific(value)
 
 
 def _standard(value: Any) -> tuple[Any, ...] | None:
@@ -60,30 +47,19 @@ def _standard(value: Any) -> tuple[Any, ...] | None:
         return ("logger",)
     if isinstance(value, property):
         return type(value), value.fget, value.fset, value.fdel
-    if isinstance(value, partial):  # Its pickle tells whether anyone has looked at its attributes.
+    if isinstance(value, partial):
         return type(value), value.func, value.args, value.keywords, attributes(value, vars(value))
-    if isinstance(value, MemberDescriptorType):
-        return "slot", value.__name__
-    if isinstance(value, GenericAlias | UnionType) or type(value).__module__ == typing.__name__:
-        origin = typing.get_origin(value)
-        return "type hint", None if origin in (typing.Union, UnionType) else origin, _hinted(value)
+    if type(value).__module__ == "typing":
+        return "type hint", typing.get_origin(value), typing.get_args(value)
     if isinstance(value, MethodType) and isinstance(value.__func__, FunctionType):
         return "method", value.__self__, value.__func__
-    if isinstance(value, MethodType):  # Compiled, and a built-in method in some builds.
-        return "method", value.__self__, value.__name__
-    if isinstance(value, BuiltinMethodType) and is_generator(value.__self__):
+    if isinstance(value, MethodType | BuiltinMethodType) and is_generator(value.__self__):
         return "method", value.__self__, value.__name__
     return None
 
 
-def _hinted(hint: Any) -> tuple[Any, ...]:
-    """A hint's arguments. Those of a library's alias, such as `NDArray`, vary with its version."""
-    origin = typing.get_origin(hint)
-    is_foreign = str(getattr(origin, "__module__", "")).startswith("numpy")
-    return () if is_foreign else typing.get_args(hint)
-
-
-def _array(value: Any) -> tuple[Any, ...] | None:
+def _data(value: Any) -> tuple[Any, ...] | None:
+    """An array or a table by its values, however they are laid out in memory."""
     if isinstance(value, np.dtype):
         return "dtype", str(value)
     if type(value) in (np.ndarray, np.memmap) or isinstance(value, np.generic):
@@ -99,29 +75,13 @@ def _array(value: Any) -> tuple[Any, ...] | None:
         entries = value.tocoo(copy=True)
         entries.sum_duplicates()
         return type(value), value.shape, np.array(entries.coords, np.int64), entries.data
-    if is_a(value, "sklearn.neighbors", "KDTree") or is_a(value, "sklearn.neighbors", "BallTree"):
-        # Its whole numbers follow from its arrays, or count the queries that it has answered.
-        return type(value), [part for part in value.__getstate__() if not isinstance(part, int)]
-    return None
-
-
-def _table(value: Any) -> tuple[Any, ...] | None:
     if is_a(value, "pandas", "DataFrame"):
-        columns = [column.array for _, column in value.items()]
+        columns = [(column.dtype, column.to_numpy()) for _, column in value.items()]
         return type(value), value.columns, value.index, columns, value.attrs
     if is_a(value, "pandas", "Series"):
-        return type(value), value.name, value.index, value.array
+        return type(value), value.name, value.dtype, value.index, value.to_numpy()
     if is_a(value, "pandas", "Index"):
-        return "index", list(value.names), value.to_flat_index().array
-    if is_a(value, "pandas", "Categorical"):
-        return "categories", value.categories, value.ordered, value.codes
-    if is_a(value, "pandas.api.extensions", "ExtensionArray"):
-        if value.dtype.kind in "biufc":
-            return "numbers", str(value.dtype), value.to_numpy()
-        # How text and times are stored depends on the version of pandas.
-        if value.dtype.kind in "mM":
-            return "times", [str(time) for time in value]
-        return "items", value.to_numpy(dtype=object, na_value=None).tolist()
+        return "index", list(value.names), value.to_numpy()
     if is_a(value, "polars", "DataFrame"):
         return type(value), value.get_columns()
     if is_a(value, "polars", "Series"):
@@ -129,8 +89,8 @@ def _table(value: Any) -> tuple[Any, ...] | None:
     return None
 
 
-def _distribution(value: Any) -> tuple[Any, ...] | None:
-    """A frozen SciPy distribution, by its name and arguments."""
+def _scientific(value: Any) -> tuple[Any, ...] | None:
+    """A frozen distribution by its arguments, and numba's objects by their definitions."""
     if is_a(value, "scipy.stats.distributions", "rv_frozen"):
         named = getattr(sys.modules["scipy.stats"], str(value.dist.name), None)
         family = named if type(named) is type(value.dist) else value.dist
@@ -140,45 +100,46 @@ def _distribution(value: Any) -> tuple[Any, ...] | None:
         names = [name for name in inspect.signature(type(value)).parameters if name not in ignored]
         if all(hasattr(value, name) for name in names):
             return type(value), [getattr(value, name) for name in names]
+    if is_a(value, "numba.core.serialize", "ReduceMixin"):
+        return type(value), _numba_definition(value)
+    if is_a(value, "numba.core.types", "Type") or is_a(value, "numba.core.typing", "Signature"):
+        return "numba type", str(value)
+    if is_a(value, "sklearn.neighbors", "KDTree") or is_a(value, "sklearn.neighbors", "BallTree"):
+        # Its integers follow from its arrays, or count the queries that it has answered.
+        return type(value), [part for part in value.__getstate__() if not isinstance(part, int)]
     return None
 
 
-def _compiled(value: Any) -> tuple[Any, ...] | None:
-    """A numba function, with the signatures that it was given but not those that it has met."""
-    if is_a(value, "numba.core.types", "Type") or is_a(value, "numba.core.typing", "Signature"):
-        return "numba type", str(value)
-    if not is_a(value, "numba.core.serialize", "ReduceMixin"):
-        return None
-    states = value._reduce_states()
+def _numba_definition(function: Any) -> list[tuple[str, Any]]:
+    """A function with the signatures that it was given, but not those that calls have added."""
+    states = function._reduce_states()
     states.pop("uuid", None)
     if not states.get("frozen", True):
         states.pop("siglist", None)
     if states.get("is_dynamic"):
         states.pop("typesigs", None)
-    return type(value), sorted(states.items())
+    return sorted(states.items())
 
 
 def attributes(value: Any, state: Mapping[Any, Any]) -> dict[Any, Any]:
-    """An object's attributes, without those that it has only worked out and kept."""
+    """An object's attributes, without bookkeeping and caches."""
     is_library = libraries.is_library(type(value).__module__)
     kept = {}
-    for name, attribute in state.items():
-        if isinstance(name, str):
-            if name in _BOOKKEEPING:
-                continue
-            if isinstance(getattr(type(value), name, None), cached_property):
-                continue
-            if is_library and name.startswith("_") and name.endswith("_cache"):
-                continue
-        kept[name] = attribute
+    for key, attribute in state.items():
+        name = str(key)
+        if name in _BOOKKEEPING or isinstance(getattr(type(value), name, None), cached_property):
+            continue
+        if is_library and name.startswith("_") and name.endswith("_cache"):
+            continue
+        kept[key] = attribute
     return kept
 
 
 def default_attributes(value: Any) -> dict[str, Any]:
-    """The attributes that a library's estimator or data class has unless the user sets them."""
+    """The attributes of a library's estimator or data class when it is built with its defaults."""
     installed = [base for base in type(value).__mro__ if not libraries.is_local(base.__module__)]
     kind: Any = next((base for base in installed if hasattr(base, "get_params")), installed[0])
-    if dataclasses.is_dataclass(kind):
+    if dataclasses.is_dataclass(kind):  # Building one would slow down the start of every run.
         return {field.name: _default(field) for field in dataclasses.fields(kind)}
     if not (hasattr(kind, "get_params") or kind.__module__.startswith("sklearn.")):
         return {}
@@ -201,13 +162,11 @@ def _default(field: Any) -> Any:
 def members(holder: Any) -> list[tuple[str, Any]]:
     """What the user wrote in a class or a module, by name."""
     written = {
-        name: member
-        for name, member in vars(holder).items()
-        if name not in (*_BOOKKEEPING, "__dict__") and not _is_generated(holder, name, member)
+        name: member for name, member in vars(holder).items() if _is_written(holder, name, member)
     }
-    if isinstance(holder, type) and issubclass(holder, Enum):
-        written = {name: m for name, m in written.items() if name not in holder.__members__}
-        written["__members__"] = [(name, m.value) for name, m in holder.__members__.items()]
+    if isinstance(holder, EnumType):  # Pythons differ in how they keep these.
+        written.update(holder.__members__)
+        written["__members__"] = list(holder.__members__)
     if "__dataclass_fields__" in vars(holder):
         options = holder.__dataclass_params__
         written["__dataclass_params__"] = options.init, options.eq, options.order, options.frozen
@@ -218,22 +177,17 @@ def members(holder: Any) -> list[tuple[str, Any]]:
     return sorted(written.items())
 
 
-def _is_generated(holder: Any, name: str, member: Any) -> bool:
-    """Whether Python or scikit-learn added this member, as each version does in its own way."""
-    if is_a(member, "sklearn.utils._metadata_requests", "RequestMethod"):
-        return True
-    is_special = name.startswith("__") and name.endswith("__")
-    if isinstance(holder, type) and issubclass(holder, Enum):
-        is_special = name.startswith("_") and name.endswith("_")
-    if isinstance(holder, type) and issubclass(holder, tuple):
-        is_special = is_special or name in ("_asdict", "_make", "_replace")
-    if not is_special:
+def _is_written(holder: Any, name: str, member: Any) -> bool:
+    """Whether the user wrote this member. Under a special name, only their code counts."""
+    if name in _BOOKKEEPING or is_a(member, "sklearn.utils._metadata_requests", "RequestMethod"):
         return False
-    member = inspect.unwrap(member)
-    if isinstance(member, FunctionType):
-        home = member.__globals__.get("__name__", "")
-        by_data_class = member.__code__.co_qualname.startswith("__create_fn__")
-        return by_data_class or home.startswith("namedtuple_") or home in sys.stdlib_module_names
-    if isinstance(member, (type, *_BUILT_IN_METHODS)):
+    mark = "_" if isinstance(holder, EnumType) else "__"
+    if not (name.startswith(mark) and name.endswith(mark)):
         return True
-    return not (callable(member) or hasattr(member, "__get__"))
+    function = inspect.unwrap(member)
+    if not isinstance(function, FunctionType):
+        is_pythons = isinstance(function, type) or type(function).__module__ == "builtins"
+        return not is_pythons and (callable(function) or hasattr(function, "__get__"))
+    home = function.__globals__.get("__name__", "")
+    by_data_class = function.__code__.co_qualname.startswith("__create_fn__")
+    return not (by_data_class or home.startswith("namedtuple_") or home in sys.stdlib_module_names)

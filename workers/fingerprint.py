@@ -1,22 +1,23 @@
 """A digest of the user's own code in an object, and the list of what it needs in order to run.
 
-The walk follows what a function refers to, so the rest of its file does not count. The user's
-functions count by their syntax, installed code by its name, and objects by the parts that the
-pickler sends. The versions of libraries are left to `libraries`.
+The walk follows what the object refers to, by four rules:
+
+1. A function of the user's counts by its syntax and by the variables that it reads.
+2. A class or module of the user's counts by its members.
+3. What is installed counts by its public name. Its version is left to `libraries`.
+4. Any other object counts by what is pickled of it, less its defaults and caches (`essentials`).
 """
 
-import ast
 import hashlib
-import linecache
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import resolve_name
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from . import configuration, essentials, libraries, reducers, syntax
+from .late_imports import LateImports
 
 _PLAIN = type(None), bool, int, float, complex, str, type(...)
 
@@ -34,32 +35,32 @@ class Walk:
 
     def __init__(self, value: Any) -> None:
         self.local: set[str] = set()  # The user's modules.
-        self.installed: set[str] = set()
-        self.imported: dict[str, tuple[str, bytes]] = {}  # Local modules imported at call time.
-        self.files: dict[str, list[str]] = {}  # For tracebacks on machines without them.
-        self.definitions: list[str] = []
-        self.particulars: set[str] = set()  # What may bear on results, but is left out of `code`.
+        self.installed: set[str] = set()  # All other modules.
+        self.imports = LateImports(self._record)
+        self.functions: list[CodeType] = []  # The user's.
+        self.reuse_conditions: set[str] = set()  # What may bear on results, but makes no version.
         self._names = reducers.Names()
-        self._open: dict[int, int] = {}
-        self._done: dict[int, tuple[Any, bytes]] = {}
+        self._depths: dict[int, int] = {}  # Of the objects that are being visited, by id.
+        self._digests: dict[int, tuple[Any, bytes]] = {}  # Holding an object keeps its id unique.
 
         digest = self._digest(value)
         self.configuration = configuration.changes(self.installed)
-        whole = digest, self._imported_syntax(), libraries.own_sources(self.installed)
-        self.code = self._digest((*whole, self.configuration)).hex()[:16]
+        packages = libraries.own_sources(self.installed)
+        whole = digest, self.imports.syntax(), packages, self.configuration
+        self.code = self._digest(whole).hex()[:16]
 
     def _digest(self, value: Any) -> bytes:
         if type(value) in _PLAIN:
             return _hash(syntax.literal(value).encode())
         if type(value) in (bytes, bytearray):
             return _hash(b"bytes", value)
-        if id(value) in self._open:  # A cycle: name how far up it leads.
-            return _hash(b"up %d" % (len(self._open) - self._open[id(value)]))
-        if id(value) not in self._done:
-            self._open[id(value)] = len(self._open)
-            self._done[id(value)] = value, _hash(*map(self._digest, self._parts(value)))
-            del self._open[id(value)]
-        return self._done[id(value)][1]
+        if id(value) in self._depths:  # A cycle: name how far up it leads.
+            return _hash(b"up %d" % (len(self._depths) - self._depths[id(value)]))
+        if id(value) not in self._digests:
+            self._depths[id(value)] = len(self._depths)
+            self._digests[id(value)] = value, _hash(*map(self._digest, self._parts(value)))
+            del self._depths[id(value)]
+        return self._digests[id(value)][1]
 
     def _digest_aside(self, value: Any) -> bytes:
         """A digest that has no effect on later ones.
@@ -67,13 +68,14 @@ class Walk:
         Within a cycle, a digest depends on where the walk came in. So it must not be remembered
         if the visit might have come at another time, or not at all.
         """
-        known = len(self._done)
+        known = len(self._digests)
         digest = self._digest(value)
-        while len(self._done) > known:
-            self._done.popitem()
+        while len(self._digests) > known:
+            self._digests.popitem()
         return digest
 
     def _parts(self, value: Any) -> tuple[Any, ...]:
+        """The values whose digests make up that of `value`."""
         if type(value) in (tuple, list):
             return type(value).__name__, *value
         if type(value) is dict:
@@ -90,10 +92,10 @@ class Walk:
             return self._function(value)
         if place := self._names.find(value):
             return self._named(value, *place)
-        self._meet(type(value).__module__)
+        self._record(type(value).__module__)
         return essentials.describe(value) or self._object(value)
 
-    def _meet(self, module: str | None) -> bool:
+    def _record(self, module: str | None) -> bool:
         """Record a module, and say whether it is local."""
         if not isinstance(module, str):
             return True
@@ -102,25 +104,20 @@ class Walk:
         return module in self.local
 
     def _named(self, value: Any, module: str, name: str) -> tuple[str, str]:
-        self._meet(module)
+        self._record(module)
         return "installed", reducers.public_name(value, module, name)
-
-    def _is_installed(self, value: Any) -> bool:
-        """Whether a child can import this function, which a decorator may have made an object."""
-        return reducers.is_importable(value) and not self._meet(value.__module__)
 
     def _object(self, value: Any) -> tuple[Any, ...]:
         reduced = reducers.reduce(value)
         if isinstance(reduced, str):
             module = getattr(value, "__module__", None) or type(value).__module__
-            if self._meet(module):  # The user's own singleton.
+            if self._record(module):  # The user's own singleton.
                 return type(value), reduced, getattr(value, "__dict__", None)
             return self._named(value, module, reduced)
         rebuild, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-        if isinstance(rebuild, FunctionType | BuiltinFunctionType) and not libraries.is_local(
-            rebuild.__module__ or "builtins"
-        ):
-            rebuild = None  # A library's private business.
+        is_function = isinstance(rebuild, FunctionType | BuiltinFunctionType)
+        if is_function and not libraries.is_local(rebuild.__module__ or "builtins"):
+            rebuild = None  # A library may rename its helpers for pickling.
         if type(state) is dict:
             state = self._settings(value, state)
         contents = [list(part) if isinstance(part, Iterator) else part for part in (items, pairs)]
@@ -142,89 +139,79 @@ class Walk:
         return type(one) is type(other) and self._digest_aside(one) == self._digest_aside(other)
 
     def _class(self, kind: type) -> tuple[Any, ...]:
-        if self._meet(kind.__module__):
+        if self._record(kind.__module__):
             return "class", kind.__name__, type(kind), kind.__bases__, essentials.members(kind)
         for base in kind.__mro__:
-            self._meet(base.__module__)
+            self._record(base.__module__)
         return self._named(kind, kind.__module__, kind.__qualname__)
 
     def _module(self, module: ModuleType) -> tuple[Any, ...]:
-        if not self._meet(module.__name__):
+        if not self._record(module.__name__):
             return "module", module.__name__
         # A package gains an attribute when anyone imports a module of it. So that module
         # counts for the functions that name it, rather than for all that use the package.
         inner = _submodules(module)
-        self.particulars.update(self._digest_aside(found).hex() for found in inner.values())
+        self.reuse_conditions.update(self._digest_aside(found).hex() for found in inner.values())
         members = [member for member in essentials.members(module) if member[0] not in inner]
-        return "module", self._wherever(members, vars(module))
+        return "module", self._with_relative_paths(members, vars(module))
 
     def _function(self, function: FunctionType) -> tuple[Any, ...]:
-        if self._is_installed(function):
+        if reducers.is_importable(function) and not self._record(function.__module__):
             return self._named(function, function.__module__, function.__qualname__)
         if dispatching := reducers.beyond_cloudpickle(function):
             return "single dispatch", dispatching[2]
+        if self._record(function.__globals__.get("__name__")):
+            return self._own_function(function)
+        return self._library_closure(function)
+
+    def _library_closure(self, function: FunctionType) -> tuple[Any, ...]:
+        """A function that a library made, such as a decorator's wrapper, by what it was given."""
+        code = function.__code__
+        self.reuse_conditions.add(syntax.bytecode(code))
+        package = function.__globals__["__name__"].partition(".")[0]
+        is_anonymous = code.co_name == "<lambda>" and package != libraries.OWN
+        label = syntax.of_function(code) if is_anonymous else function.__name__
+        contents = [value for _, value in _cells(function)]
+        return "closure", package, label, _defaults(function), contents
+
+    def _own_function(self, function: FunctionType) -> tuple[Any, ...]:
         code = function.__code__
         space = function.__globals__
-        cells = []
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # The cell is empty.
-                cells.append((name, cell.cell_contents))
-        defaults = function.__defaults__, function.__kwdefaults__
-
-        # A decorator's wrapper claims the user's module, but has the library's globals.
-        if not self._meet(space.get("__name__")):
-            self.particulars.add(syntax.bytecode(code))
-            package = space["__name__"].partition(".")[0]
-            is_anonymous = code.co_name == "<lambda>" and package != libraries.OWN
-            label = syntax.of_function(code) if is_anonymous else function.__name__
-            return "closure", package, label, defaults, [contents for _, contents in cells]
-
-        if node := syntax.definition(code):
-            self.definitions.append(_text(node, code))
-        self.files[code.co_filename] = linecache.getlines(code.co_filename)
-        self._follow_imports(syntax.imported_names(code), space.get("__package__"))
+        self.functions.append(code)
+        self.imports.follow(code, space.get("__package__"))
         names = [name for name in syntax.global_names(code) if name not in ("__name__", "__doc__")]
-        used = [(name, space[name]) for name in names if name in space] + cells
+        used = [(name, space[name]) for name in names if name in space] + _cells(function)
         reached = _reached([found for _, found in used], syntax.all_names(code))
         extra = essentials.attributes(function, vars(function))
-        return syntax.of_function(code), defaults, extra, self._wherever(used, space), reached
+        variables = self._with_relative_paths(used, space)
+        return syntax.of_function(code), _defaults(function), extra, variables, reached
 
-    def _wherever(self, variables: list[tuple[str, Any]], space: dict[str, Any]) -> list[Any]:
+    def _with_relative_paths(
+        self, variables: list[tuple[str, Any]], space: dict[str, Any]
+    ) -> list[Any]:
         """Variables, with each path into their file's folder made relative, as folders move."""
         folder = os.path.dirname(space.get("__file__") or "")
         moved = []
         for name, value in variables:
             is_path = isinstance(value, str | PurePath)
             if folder and is_path and f"{value}{os.sep}".startswith(folder + os.sep):
-                self.particulars.add(str(value))
+                self.reuse_conditions.add(str(value))
                 value = "beside the code", isinstance(value, str), str(value).removeprefix(folder)
             moved.append((name, value))
         return moved
 
-    def _follow_imports(self, names: list[str], package: str | None) -> None:
-        """Read from disk the local modules that these imports reach."""
-        for name in names:
-            with suppress(ImportError):
-                parts = resolve_name(name, package).split(".")
-                for depth in range(len(parts)):
-                    self._read(".".join(parts[: depth + 1]))
 
-    def _read(self, module: str) -> None:
-        if module in self.imported or module == "__main__":
-            return
-        path = libraries.location(module)
-        if not path or not self._meet(module):
-            return
-        file = path / "__init__.py" if path.is_dir() else path
-        source = file.read_bytes() if file.exists() else b""
-        self.imported[module] = str(file), source
-        with suppress(SyntaxError):
-            names = syntax.imported_names(syntax.compile_quietly(source))
-            self.definitions.append(source.decode(errors="replace"))
-            self._follow_imports(names, module if path.is_dir() else module.rpartition(".")[0])
+def _defaults(function: FunctionType) -> tuple[Any, Any]:
+    return function.__defaults__, function.__kwdefaults__
 
-    def _imported_syntax(self) -> list[tuple[str, str]]:
-        return [(name, syntax.of_module(self.imported[name][1])) for name in sorted(self.imported)]
+
+def _cells(function: FunctionType) -> list[tuple[str, Any]]:
+    """The variables of enclosing functions that this one reads, with their values."""
+    cells = []
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # The cell is empty.
+            cells.append((name, cell.cell_contents))
+    return cells
 
 
 def _submodules(package: ModuleType) -> dict[str, ModuleType]:
@@ -243,12 +230,6 @@ def _reached(values: list[Any], names: set[str]) -> list[ModuleType]:
             inner = [module for name, module in sorted(_submodules(value).items()) if name in names]
             found += inner + _reached(inner, names)
     return found
-
-
-def _text(node: syntax.Definition, code: CodeType) -> str:
-    """A function as the user wrote it, for the record."""
-    lines = linecache.getlines(code.co_filename)
-    return "".join(lines[syntax.first_line(node) - 1 : node.end_lineno]) or ast.unparse(node)
 
 
 def _hash(*parts: bytes) -> bytes:

@@ -38,22 +38,22 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.definitions: dict[int, Any] = {}  # Those that plain pickle would send by name.
         self.by_value: list[ModuleType] = []
         self._names = reducers.Names()
-        self._local: dict[str, bool] = {}
+        self._is_local: dict[str, bool] = {}
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle would drop the name of its file.
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, ModuleType):
-            self._meet(value.__name__)
+            self._register(value.__name__)
         elif isinstance(value, type | FunctionType | reducers.CACHED_FUNCTION):
-            if self._meet(value.__module__) and reducers.is_importable(value):
+            if self._register(value.__module__) and reducers.is_importable(value):
                 self.definitions[id(value)] = value
         elif place := self._names.find(value) or _home_of_sentinel(value):
             return reducers.fetch, place
         elif is_generator(value):
             self.generators.setdefault(id(_state_holder(value)), value)
         if isinstance(value, type):
-            return _shared(super().reducer_override(value))
+            return _keeping_existing_class(super().reducer_override(value))
         if reduced := reducers.beyond_cloudpickle(value):
             return reduced
         if isinstance(value, FunctionType):
@@ -71,16 +71,16 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             finally:
                 function.__annotate__ = annotate
 
-    def _meet(self, name: str | None) -> bool:
-        """Say whether a module is local, and if so have cloudpickle send all of it by value."""
+    def _register(self, name: str | None) -> bool:
+        """Have cloudpickle send a module by value if it is the user's. Return whether it is."""
         if name not in sys.modules:
             return False
-        if name not in self._local:
-            self._local[name] = libraries.is_local(name)
-            if self._local[name] and name not in cloudpickle.list_registry_pickle_by_value():
+        if name not in self._is_local:
+            self._is_local[name] = libraries.is_local(name)
+            if self._is_local[name] and name not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 self.by_value.append(sys.modules[name])
-        return self._local[name]
+        return self._is_local[name]
 
 
 def _home_of_sentinel(value: Any) -> tuple[str, str] | None:
@@ -114,15 +114,17 @@ def _with_own_globals(function: FunctionType, reduced: Any) -> Any:
         return reduced
     if not libraries.is_library(module.__name__):
         return reduced
-    _, (code, *_, cells), (attributes, slots), *rest = reduced
-    return _make_closure, (code, module, cells), (attributes, slots | {"__globals__": {}}), *rest
+    _, arguments, (attributes, slots), *rest = reduced
+    code, *_, cells = arguments
+    state = attributes, slots | {"__globals__": {}}
+    return _make_closure, (code, module, cells), state, *rest
 
 
 def _make_closure(code: CodeType, module: ModuleType, cells: Any) -> FunctionType:
     return FunctionType(code, vars(module), closure=cells)
 
 
-def _shared(reduced: Any) -> Any:
+def _keeping_existing_class(reduced: Any) -> Any:
     """Change cloudpickle's recipe for a class, so that it never alters a class that exists.
 
     Two parcels that hold one class must agree on it, for `isinstance`. cloudpickle sees to that
@@ -130,8 +132,10 @@ def _shared(reduced: Any) -> Any:
     """
     if reduced is NotImplemented or len(reduced) < 6:
         return reduced
-    make, (*arguments, token, extra), state, _, _, fill = reduced
-    return _make_class, (token, make, (*arguments, None, extra)), (fill, state), None, None, _fill
+    make, arguments, state, _, _, fill = reduced
+    *definition, token, extra = arguments
+    untracked = (*definition, None, extra)  # Without its token, cloudpickle makes a new class.
+    return _make_class, (token, make, untracked), (fill, state), None, None, _fill
 
 
 def _make_class(token: str, make: Callable[..., type], arguments: tuple[Any, ...]) -> type:

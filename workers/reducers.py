@@ -40,6 +40,7 @@ class Names:
         return None
 
     def _names_in(self, module: str) -> dict[int, str]:
+        """A library module's public names, by the id of their objects."""
         if module not in self._offered:
             self._offered[module] = {}
             if module != "builtins" and module in sys.modules and libraries.is_library(module):

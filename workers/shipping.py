@@ -19,13 +19,15 @@ from typing import Any
 
 import cloudpickle
 
-from . import configuration, libraries, pickler, randomness
+from . import configuration, libraries, pickler, randomness, syntax
 from .errors import ShippingError
 from .fingerprint import Walk
 
 
 @dataclass(frozen=True, eq=False)
 class Parcel:
+    """A pickled object, with its digests and what a worker needs in order to run it."""
+
     code: str  # The digest of the user's own code and state.
     fingerprint: str  # That, and all else that must be equal for results to be reused.
     versions: dict[str, str]  # What a worker must have installed.
@@ -58,13 +60,15 @@ def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
     others = {module for module in walk.installed if module.partition(".")[0] != libraries.OWN}
     packages = sorted({module.partition(".")[0] for module in others} - sys.stdlib_module_names)
     versions = libraries.versions([*walk.installed - {libraries.OWN}, *uses])
-    identity = json.dumps([walk.code, sorted(walk.particulars), sys.flags.optimize, versions])
+    identity = json.dumps([walk.code, sorted(walk.reuse_conditions), sys.flags.optimize, versions])
     required = libraries.requirements(packages)
+    texts = [*map(syntax.text, walk.functions), *walk.imports.texts()]
+    filenames = {code.co_filename for code in walk.functions}
     contents = _Contents(
         code=walk.code,
         pickled=pickled,
-        sources=walk.imported,
-        files=walk.files,
+        sources=walk.imports.sources,
+        files={name: linecache.getlines(name) for name in sorted(filenames)},
         # An extension built in place, or a folder added to `sys.path`, is on no child's path.
         folders=[str(place.parent) for place in map(libraries.location, packages) if place],
         seeded=[library for library in randomness.LIBRARIES if library in required],
@@ -76,13 +80,16 @@ def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
         versions=versions,
         modules=frozenset([*others, *uses]),
         foreign=bool(walk.local or packages),
-        source="\n".join(dict.fromkeys(walk.definitions)),
+        source="\n".join(dict.fromkeys(text for text in texts if text)),
         payload=pickle.dumps(contents),
     )
 
 
 def unpack(payload: bytes) -> Any:
-    """The object in a parcel, with this process set up for good to run it. See also `unpacked`."""
+    """Return the object in a payload, and set this process up to run it.
+
+    The changes to the process are permanent. `unpacked` undoes them afterwards.
+    """
     contents: _Contents = pickle.loads(payload)
     sys.path += [folder for folder in contents.folders if folder not in sys.path]
     _bundle.modules.update(contents.sources)
@@ -153,7 +160,8 @@ def _publish(definition: Any, code: str) -> None:
     origin = definition.__module__
     name = f"{origin.replace('.', '_')}_{code[:8]}"
     if name not in _published:
-        sys.modules[name] = _published[name] = ModuleType(name)
+        _published[name] = ModuleType(name)
+        sys.modules[name] = _published[name]
         if origin == "__main__":  # joblib sends these with the present values of their globals.
             cloudpickle.register_pickle_by_value(_published[name])
     definition.__module__ = name
@@ -169,7 +177,10 @@ def _process_settings() -> dict[str, Any]:
 
 @dataclass
 class _Inheritance:
-    """Unpickled in a process that the user's code starts afresh, it unpacks our parcels there."""
+    """Carries our payloads into each process that the user's code spawns.
+
+    `multiprocessing` pickles it with its own settings, and unpickling it unpacks the payloads.
+    """
 
     payloads: list[bytes] = field(default_factory=list)
 
@@ -200,7 +211,7 @@ class _Bundle(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         return dict(self.modules.values())[path]
 
     def exec_module(self, module: ModuleType) -> None:
-        """The import falls within whichever fit comes first, which must not differ for it."""
+        """Run a module without drawing from the generators of the fit that first imports it."""
         with randomness.importing(module):
             super().exec_module(module)
 

@@ -28,7 +28,7 @@ def of_function(code: CodeType) -> str:
 
     Its defaults and decorators are left out: they have been evaluated, and count as values.
     """
-    node = definition(code)
+    node = _definition(code)
     if node is None:
         return bytecode(code)
     parameters = copy.deepcopy(node.args)
@@ -40,15 +40,24 @@ def of_function(code: CodeType) -> str:
     return type(node).__name__ + _normal(parameters) + _normal(node.body)
 
 
-def definition(code: CodeType) -> Definition | None:
-    """The syntax that compiles to `code`. Its file may have been edited since it was imported."""
+def text(code: CodeType) -> str:
+    """A function as the user wrote it, or nothing if it has no source."""
+    node = _definition(code)
+    if node is None:
+        return ""
+    lines = linecache.getlines(code.co_filename)
+    return "".join(lines[_first_line(node) - 1 : node.end_lineno])
+
+
+def _definition(code: CodeType) -> Definition | None:
+    """The syntax that compiles to `code`, or None if its source is missing or has been edited."""
     flags = code.co_flags & __future__.annotations.compiler_flag
     running = bytecode(code)
     for source in _sources(code.co_filename):
         for by_statement in (False, True):
             found = _definitions(source, flags, by_statement).get(running)
             if found:
-                return min(found, key=lambda node: abs(first_line(node) - code.co_firstlineno))
+                return min(found, key=lambda node: abs(_first_line(node) - code.co_firstlineno))
     return None
 
 
@@ -74,28 +83,12 @@ def literal(value: Any) -> str:
 def global_names(code: CodeType) -> list[str]:
     """The global variables that this code may read."""
     loads = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
-    return sorted({step.argval for step in _instructions(code) if step.opname in loads})
+    return sorted({step.argval for step in instructions(code) if step.opname in loads})
 
 
 def all_names(code: CodeType) -> set[str]:
     """The globals and the attributes that this code mentions."""
-    return {name for inner in _nested(code) for name in inner.co_names}
-
-
-def imported_names(code: CodeType) -> list[str]:
-    """Every name that might be a module which this code imports."""
-    steps = list(_instructions(code))
-    names = set()
-    for at, step in enumerate(steps):
-        if step.opname == "IMPORT_NAME":
-            module = "." * steps[at - 2].argval + step.argval
-            joint = "." if step.argval else ""
-            names.add(module)
-            names.update(module + joint + part for part in steps[at - 1].argval or ())
-        elif step.argval in ("import_module", "__import__"):
-            constants = (s.argval for s in steps[at : at + 3] if s.opname == "LOAD_CONST")
-            names.update(name for name in constants if isinstance(name, str) and name)
-    return sorted(names)
+    return {name for inner in nested(code) for name in inner.co_names}
 
 
 def _normal(node: Any) -> str:
@@ -142,10 +135,11 @@ def _definitions(source: str, flags: int, by_statement: bool) -> dict[str, list[
     nodes: dict[tuple[str, int], list[Definition]] = {}
     for node in ast.walk(tree):
         if isinstance(node, Definition):
-            nodes.setdefault((getattr(node, "name", "<lambda>"), first_line(node)), []).append(node)
+            name = getattr(node, "name", "<lambda>")
+            nodes.setdefault((name, _first_line(node)), []).append(node)
     found: dict[str, list[Definition]] = {}
     for piece in compiled:
-        for code in _nested(piece):
+        for code in nested(piece):
             candidates = nodes.get((code.co_name, code.co_firstlineno), [])
             if len(candidates) > 1:  # Lambdas that share a line: take the innermost that fits.
                 candidates = [node for node in candidates if _holds(node, code)][-1:]
@@ -164,7 +158,8 @@ def _holds(node: Any, code: CodeType) -> bool:
     )
 
 
-def first_line(node: Definition) -> int:
+def _first_line(node: Definition) -> int:
+    """The line on which a definition starts, counting its decorators."""
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
@@ -180,13 +175,15 @@ def compile_quietly(source: str | bytes | ast.Module, flags: int = 0) -> Any:
         return compile(source, "<source>", "exec", flags, dont_inherit=True)
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """This code, and that of every function, class and comprehension within it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested(constant)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    for inner in _nested(code):
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """The instructions of this code and of all that is nested in it."""
+    for inner in nested(code):
         yield from (step for step in dis.get_instructions(inner) if step.opname != "EXTENDED_ARG")

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from users_code import install
 
-from polygon.engine.versions import Packer
+from polygon.engine.packing import Packer
 from polygon.methods.method import METHODS
 from polygon.tasks.losses import LOSSES
 from polygon.tasks.noise import Normal
@@ -252,7 +252,7 @@ def test_a_distribution_keeps_its_version_once_its_constants_are_known():
 
 def test_the_configuration_of_scikit_learn_counts_only_for_code_that_uses_it():
     def digests():
-        built_in = [Packer().method(method).fingerprint for method in METHODS.built_in.values()]
+        built_in = [Packer().method(method).fingerprint for method in METHODS.all().values()]
         return code_digest(Ridge()), code_digest(lambda: np.pi), built_in
 
     before = digests()

@@ -137,6 +137,21 @@ CASES = {
         def eager(x): return x + 0.5
         def f(): return lazy(1), eager(1.0)
     """,
+    "numba_guvectorize": """
+        import numba
+        import numpy as np
+        @numba.guvectorize(["f8[:], f8[:]"], "(n)->(n)")
+        def g(x, out): out[:] = x + «1|2»
+        def f(): return g(np.ones(2))
+    """,
+    "special_method": """
+        class Constant:
+            def __call__(self): return «1|2»
+        class Rule:
+            __slots__ = ("level",)
+            __call__ = Constant()
+        def f(): return Rule()()
+    """,
     "single_dispatch": """
         from functools import singledispatch
         @singledispatch
@@ -207,6 +222,11 @@ CASES = {
         import logging
         log = logging.getLogger(__name__)
         def f(): return log.debug("fitting"), «1|2»
+    """,
+    "arrays": """
+        import numpy as np
+        things = np.arange(6.0).reshape(2, 3).T, np.array(["a", "«b|c»"]), np.float32(2), np.int8
+        def f(): return things
     """,
     "sparse": """
         from scipy import sparse
@@ -340,11 +360,11 @@ PINNED = {
     "global_generators": "5cbf314e1c2569b8",
     "numba_signature": "6856c29fcfd78e5b",
     "single_dispatch": "3df43468796afb61",
-    "set_of_enums": "acfd05f8c14ee8fb",
+    "set_of_enums": "919b087c42b45730",
     "named_tuple": "7cff64509328b42e",
     "data_class": "745cd4ee5b101ead",
     "standard_library": "17845fb131b1d464",
     "lambdas_on_a_line": "41daf892b4cb6a71",
     "beside_the_code": "02fb9466042eff19",
-    "pandas": "dcb8fc90fa28c957",
+    "arrays": "fbc9695f34346737",
 }
