@@ -11,8 +11,8 @@ def fresh_start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(files, "loaded", [])
-    for shelf in (UNITS, METHODS, RISK_ESTIMATORS, BASE_LEVELS):
-        monkeypatch.setattr(shelf, "users", {})
+    for registry in (UNITS, METHODS, RISK_ESTIMATORS, BASE_LEVELS):
+        monkeypatch.setattr(registry, "users", {})
     yield
     for name, module in list(sys.modules.items()):
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):

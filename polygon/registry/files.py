@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import InputError, public
 from ..workers.libraries import is_local
+from ..workers.randomness import seeded_loading
 from .registry import being_loaded
 
 loaded: list[str] = []  # For the command that replays a failure.
@@ -46,7 +47,7 @@ def load(path: str | os.PathLike[str]) -> None:
     sys.path.insert(0, str(file.parent))
     being_loaded.append(str(file))
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), seeded_loading(file.stem):
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
