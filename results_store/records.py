@@ -94,6 +94,11 @@ class ProfilePoint(Record):
     upper: float
     replicates: int
 
+    @property
+    def estimate(self) -> Estimate:
+        """F - b with its interval."""
+        return Estimate(self.excess, self.lower, self.upper)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunStamp(Record):

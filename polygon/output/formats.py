@@ -8,16 +8,16 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..results_store.store import Row
+from ..records import Json
 from .latex import to_latex
-from .sheet import Sheet
-from .sheet import printable as printable
+from .text_table import TextTable
+from .text_table import printable as printable
 
 # Where a spreadsheet would see a formula. In many locales it also splits cells at semicolons.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@])')
 
 
-def to_json(rows: Sequence[Row]) -> str:
+def to_json(rows: Sequence[Json]) -> str:
     """Strict JSON, which has no infinity: an unbounded `upper` is null."""
     finite = json.loads(dumps(rows), parse_constant=lambda _: None)
     return json.dumps(finite, indent=1)
@@ -31,63 +31,81 @@ def _jsonable(value: Any) -> Any:
     return float(value) if hasattr(value, "as_integer_ratio") else str(value)
 
 
-def to_csv(rows: Sequence[Row], columns: Sequence[str]) -> str:
-    def inert(value: Any) -> Any:
-        text = dumps(value) if isinstance(value, dict | list) else value
-        return _FORMULA.sub(r"\1'", printable(text)) if isinstance(text, str) else text
-
+def to_csv(rows: Sequence[Json], columns: Sequence[str]) -> str:
     text = io.StringIO()
-    lines = [columns, *([row[column] for column in columns] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(inert, line) for line in lines)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_csv_cell(column) for column in columns)
+    for row in rows:
+        writer.writerow(_csv_cell(row[column]) for column in columns)
     return text.getvalue().removesuffix("\n")
 
 
-def _table(sheet: Sheet) -> str:
-    from rich.cells import cell_len
-
-    lines = [[printable(text) for text in line] for line in (sheet.header, *sheet.cells)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    right = sheet.numeric
-
-    def pad(text: str, column: int) -> str:
-        space = " " * (widths[column] - cell_len(text))
-        return space + text if right[column] else text + space
-
-    body = ["  ".join(map(pad, line, range(len(line)))).rstrip() for line in lines]
-    return "\n".join(filter(None, [printable(sheet.title), *body]))
+def _csv_cell(value: Any) -> Any:
+    """The value, with a quote before any text that a spreadsheet would take for a formula."""
+    if isinstance(value, dict | list):
+        value = dumps(value)
+    return _FORMULA.sub(r"\1'", printable(value)) if isinstance(value, str) else value
 
 
-def _markdown(sheet: Sheet) -> str:
-    def escape(text: str) -> str:
-        marked = re.sub(r"[\\`*_|~$!#]|\](?=[(\[:])", r"\\\g<0>", printable(text))
-        return html.escape(marked, quote=False)
+def _to_terminal(table: TextTable) -> str:
+    from tabulate import SEPARATING_LINE, DataRow, Line, TableFormat, tabulate
 
-    header, *body = (map(escape, line) for line in (sheet.header, *sheet.cells))
-    rule = ["--:" if right else "---" for right in sheet.numeric]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *body))
-    title = sheet.title and f"**{escape(sheet.title)}**"
-    return "\n\n".join(filter(None, [title, table, escape(sheet.caption)]))
-
-
-def _html(sheet: Sheet) -> str:
-    def element(tag: str, text: str, right: bool = False) -> str:
-        # Notebooks typeset whatever lies between $ or \( and its partner, unless a tag splits it.
-        safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
-        return f'<{tag} style="text-align:{"right" if right else "left"}">{safe}</{tag}>'
-
-    def line(tag: str, texts: Sequence[str]) -> str:
-        return f"<tr>{''.join(element(tag, *pair) for pair in zip(texts, right, strict=True))}</tr>"
-
-    right = sheet.numeric
-    title = sheet.title and element("caption", sheet.title)
-    body = "".join(line("td", texts) for texts in sheet.cells)
-    return f"<table>{title}<thead>{line('th', sheet.header)}</thead><tbody>{body}</tbody></table>"
+    rule = Line("", "-", "  ", "")
+    row = DataRow("", "  ", "")
+    style = TableFormat(None, rule, None, None, row, row, padding=0, with_header_hide=None)
+    header, *body = ([printable(text) for text in line] for line in (table.header, *table.cells))
+    # The header goes in as a plain row, since tabulate would widen each column around a real one.
+    text = tabulate(
+        [header, SEPARATING_LINE, *body],
+        tablefmt=style,
+        colalign=["right" if numeric else "left" for numeric in table.numeric],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    )
+    return f"{printable(table.title)}\n{text}" if table.title else text
 
 
-WRITERS: dict[str, Callable[[Sheet], str]] = {
-    "table": _table,
-    "markdown": _markdown,
+def _to_markdown(table: TextTable) -> str:
+    lines = [
+        [_escape_markdown(text) for text in table.header],
+        ["--:" if numeric else "---" for numeric in table.numeric],
+        *([_escape_markdown(text) for text in line] for line in table.cells),
+    ]
+    paragraphs = []
+    if table.title:
+        paragraphs.append(f"**{_escape_markdown(table.title)}**")
+    paragraphs.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+    if table.caption:
+        paragraphs.append(_escape_markdown(table.caption))
+    return "\n\n".join(paragraphs)
+
+
+def _escape_markdown(text: str) -> str:
+    marked = re.sub(r"[\\`*_|~$!#]|\](?=[(\[:])", r"\\\g<0>", printable(text))
+    return html.escape(marked, quote=False)
+
+
+def _to_html(table: TextTable) -> str:
+    sides = ["right" if numeric else "left" for numeric in table.numeric]
+
+    def row(tag: str, texts: Sequence[str]) -> str:
+        cells = [_html_element(tag, text, side) for text, side in zip(texts, sides, strict=True)]
+        return f"<tr>{''.join(cells)}</tr>"
+
+    title = _html_element("caption", table.title, "left") if table.title else ""
+    body = "".join(row("td", texts) for texts in table.cells)
+    return f"<table>{title}<thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+
+
+def _html_element(tag: str, text: str, side: str) -> str:
+    # Notebooks typeset whatever lies between $ or \( and its partner, unless a tag splits it.
+    safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
+    return f'<{tag} style="text-align:{side}">{safe}</{tag}>'
+
+
+WRITERS: dict[str, Callable[[TextTable], str]] = {
+    "table": _to_terminal,
+    "markdown": _to_markdown,
     "latex": to_latex,
-    "html": _html,
+    "html": _to_html,
 }

@@ -1,70 +1,71 @@
-"""The words that tables, figures and the report share."""
+"""The words that text tables, figures and the report share."""
 
 from collections import Counter
 from collections.abc import Sequence
 from math import inf
 
-from ..results_store.queries import grouped
-from ..results_store.store import Row
+from ..analysis.profiles import profile_rows
+from ..analysis.version_labels import label_versions
+from ..records import Curve, Gap, ProfileRow, RatioCell, Score
+from ..results_store.grouping import group_by
+from ..results_store.scores import board_key
 from .numbers import cell
 
 
-def board_title(row: Row) -> str:
-    base = f", base {row['base_level']}" if row["base_level"] else ""
-    return f"{row['unit']} (n = {row['n']:,}, {row['loss']} loss{base})"
+def labelled_boards(scores: Sequence[Score]) -> list[list[Score]]:
+    """The scores of each board, with versions in the names where there are several."""
+    return list(group_by(label_versions(scores), board_key).values())
 
 
-def told_apart(rows: Sequence[Row], *columns: str) -> list[Row]:
-    """The rows, with the version added to each method or unit of which they hold several."""
-    named = list(rows)
-    for column in columns:
-        version = f"{column}_version"
-        groups = grouped(named, column)
-        several = {name for name, own in groups.items() if len(grouped(own, version)) > 1}
-        named = [
-            row | {column: f"{row[column]} ({row[version]})"} if row[column] in several else row
-            for row in named
-        ]
-    return named
+def labelled_profiles(scores: Sequence[Score]) -> list[list[ProfileRow]]:
+    """As `labelled_boards`, with a row for each point of the scores' profiles."""
+    rows = profile_rows(label_versions([score for score in scores if score.profile]))
+    return list(group_by(rows, lambda row: board_key(row.score)).values())
 
 
-def versions_apart(rows: Sequence[Row]) -> list[Row]:
-    """`told_apart` for methods and units, and for the base levels of each unit."""
-    named = told_apart(rows, "method", "unit")
-    groups = grouped(named, "unit_name", "base_level")
-    several = {key for key, own in groups.items() if len(grouped(own, "base_version")) > 1}
-    return [
-        row | {"base_level": f"{row['base_level']} ({row['base_version']})"}
-        if (row["unit_name"], row["base_level"]) in several
-        else row
-        for row in named
-    ]
+def curves_by_unit(curves: Sequence[Curve]) -> list[list[Curve]]:
+    return list(group_by(curves, lambda curve: (curve.unit, curve.base_level)).values())
 
 
-def places(board: Sequence[Row]) -> list[str]:
-    """Each row's rank, with = after a shared one."""
-    counts = Counter(row["rank"] for row in board if row["rank"])
-    return [cell(row["rank"]) + "=" * (counts[row["rank"]] > 1) for row in board]
+def data_shape(ratio: RatioCell) -> str:
+    """The number of inputs and the spread, in Taskin's notation."""
+    spread = f", D = {ratio.spread:.0%}" if ratio.spread else ""
+    return f"M = {ratio.inputs}{spread}"
 
 
-def standing(row: Row) -> str:
-    """A row's status, or what matters more."""
-    if (share := row.get("informative", 1)) < 1:
-        return f"not informative on {1 - share:.1%}" if share >= 0.5 else "not informative"
-    return "unbounded" if row["upper"] == inf else str(row["status"])
+def board_title(score: Score) -> str:
+    base = f", base {score.base_level}" if score.base_level else ""
+    return f"{score.unit} (n = {score.n:,}, {score.loss} loss{base})"
 
 
-def gap_text(entry: Row | None) -> str:
-    """A cell of the overall table."""
+def curves_title(curve: Curve) -> str:
+    return f"{curve.unit} ({curve.loss} loss, base {curve.base_level})"
+
+
+def rank_texts(board: Sequence[Score]) -> list[str]:
+    """Each score's rank, with = after a shared one."""
+    counts = Counter(score.rank for score in board if score.rank)
+    return [f"{cell(s.rank)}=" if counts[s.rank] > 1 else cell(s.rank) for s in board]
+
+
+def status_text(status: str, upper: float | None) -> str:
+    """A result's status, or "unbounded" if its interval has no upper end."""
+    return "unbounded" if upper == inf else status
+
+
+def gap_text(entry: Gap | None) -> str:
+    """A method's gap on one board, or why it has none."""
     if entry is None:
         return "-"
-    if entry["gap"] is None:
-        return standing(entry)
-    return f"{entry['gap']:.3f}" if entry["gap"] < 100 else cell(entry["gap"])
+    if entry.gap is None:
+        return status_text(entry.status, entry.upper)
+    return f"{entry.gap:.3f}" if entry.gap < 100 else cell(entry.gap)
 
 
-def provenance(rows: Sequence[Row]) -> str:
+def provenance(scores: Sequence[Score]) -> str:
     """What it takes to repeat the results of one unit."""
-    seeds = ", ".join(map(str, sorted({row["seed"] for row in rows})))
-    settings = {k: v for k, v in rows[0]["unit_settings"].items() if (k, v) != ("points", 0)}
+    seeds = ", ".join(map(str, sorted({score.seed for score in scores})))
+    settings = dict(scores[0].unit_settings)
+    if settings.get("points") == 0:
+        del settings["points"]
     return f"Settings: {cell(settings)}. Seed {seeds}."

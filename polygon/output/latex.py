@@ -1,4 +1,4 @@
-"""Sheets as LaTeX tables that need no package and fit the page of a standard article."""
+"""Text tables in LaTeX, which need no package and fit the page of a standard article."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
-from .sheet import Sheet, printable
+from .text_table import TextTable, printable
 
 # The page, in characters and lines at \footnotesize.
-_WIDTH, _HEIGHT = 85, 44
-_GAP, _NARROWEST, _MOST_KEPT = 2, 14, 36
+_WIDTH = 85
+_HEIGHT = 44
+_GAP = 2  # Between columns.
+_NARROWEST = 14  # No column is wrapped to less.
+_ALWAYS_WRAPS_AT = 36  # Any column of words may be wrapped to this.
 
 _SPECIAL = str.maketrans(
     {
@@ -32,7 +35,7 @@ _SPECIAL = str.maketrans(
 class _Column:
     name: str
     texts: list[str]
-    right: bool
+    numeric: bool
 
     @cached_property
     def width(self) -> int:
@@ -41,32 +44,37 @@ class _Column:
     @cached_property
     def least(self) -> int:
         """The width to which it may be wrapped."""
-        if self.right or "interval" in self.name:
+        if self.numeric or "interval" in self.name:
             return self.width
         word = max(map(len, " ".join(self.texts).split()), default=0)
-        return min(max(_NARROWEST, word, self.width // 3), _MOST_KEPT, self.width)
+        return min(max(_NARROWEST, word, self.width // 3), _ALWAYS_WRAPS_AT, self.width)
 
 
-def to_latex(sheet: Sheet) -> str:
+def to_latex(table: TextTable) -> str:
     """Long text wraps, and what is still too wide or too long goes on in further tables."""
-    caption, tables = ". ".join(filter(None, [sheet.title, sheet.caption])), []
+    caption = ". ".join(text for text in (table.title, table.caption) if text)
     every = [
-        _Column(name, texts, right)
-        for name, texts, right in zip(sheet.header, sheet.columns, sheet.numeric, strict=True)
+        _Column(name, texts, numeric)
+        for name, texts, numeric in zip(table.header, table.columns, table.numeric, strict=True)
         if not (name == "status" and set(texts) == {"ok"})  # That says nothing to a reader.
     ]
-    for columns in _side_by_side(every, sheet.keys):
+    parts = []
+    for columns in _split_columns(every, table.keys):
         widths = _widths(columns)
-        kinds = [
-            f"p{{{0.47 * width:.1f}em}}" if width < column.width else "lr"[column.right]
-            for column, width in zip(columns, widths, strict=True)
-        ]
-        header = _line([column.name for column in columns], kinds)
-        for lines in _pages([*zip(*(column.texts for column in columns), strict=True)], widths):
-            body = [_line(line, kinds) for line in lines]
-            tables.append(_float(caption, "".join(kinds), header, body))
-            caption = f"{sheet.title} (continued)".strip()
-    return "\n\n".join(tables)
+        alignments = list(map(_alignment, columns, widths))
+        header = _line([column.name for column in columns], alignments)
+        cells = list(zip(*(column.texts for column in columns), strict=True))
+        for page in _split_rows(cells, widths):
+            body = [_line(line, alignments) for line in page]
+            parts.append(_environment(caption, "".join(alignments), header, body))
+            caption = f"{table.title} (continued)".strip()
+    return "\n\n".join(parts)
+
+
+def _alignment(column: _Column, width: int) -> str:
+    if width < column.width:
+        return f"p{{{0.47 * width:.1f}em}}"
+    return "r" if column.numeric else "l"
 
 
 def _fits(widths: Iterable[int]) -> bool:
@@ -83,7 +91,8 @@ def _widths(columns: Sequence[_Column]) -> list[int]:
     return widths
 
 
-def _side_by_side(every: list[_Column], keys: int) -> Iterator[list[_Column]]:
+def _split_columns(every: list[_Column], keys: int) -> Iterator[list[_Column]]:
+    """Groups of columns that fit the page's width. Each starts with the first `keys` columns."""
     columns = every[:keys]
     for column in every[keys:]:
         if len(columns) > keys and not _fits(c.least for c in (*columns, column)):
@@ -93,44 +102,48 @@ def _side_by_side(every: list[_Column], keys: int) -> Iterator[list[_Column]]:
     yield columns
 
 
-def _pages(cells: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[list[Sequence[str]]]:
-    page, used = list[Sequence[str]](), 0
+def _split_rows(
+    cells: Sequence[Sequence[str]], widths: Sequence[int]
+) -> Iterator[list[Sequence[str]]]:
+    """Groups of rows that fit the page's height."""
+    page: list[Sequence[str]] = []
+    used = 0
     for line in cells:
         height = max(ceil(len(text) / (w or 1)) for text, w in zip(line, widths, strict=True))
         if page and used + height > _HEIGHT:
             yield page
-            page, used = [], 0
+            page = []
+            used = 0
         page.append(line)
         used += height or 1
     yield page
 
 
-def _line(texts: Sequence[str], kinds: Sequence[str]) -> str:
+def _line(texts: Sequence[str], alignments: Sequence[str]) -> str:
     cells = [
-        rf"\raggedright {_escape(text)}" if kind.startswith("p") else _escape(text)
-        for text, kind in zip(texts, kinds, strict=True)
+        rf"\raggedright {_escape(text)}" if alignment.startswith("p") else _escape(text)
+        for text, alignment in zip(texts, alignments, strict=True)
     ]
-    # \raggedright redefines \\, which would also take a leading [ or * for its own option.
-    end = r"\tabularnewline" if kinds[-1].startswith("p") else r"\\"
-    return "{}" * cells[0].lstrip().startswith(("[", "*")) + f"{' & '.join(cells)} {end}"
+    # The line before would take a leading [ or * for an option of its \\.
+    start = "{}" if cells[0].lstrip().startswith(("[", "*")) else ""
+    # \raggedright redefines \\.
+    end = r"\tabularnewline" if alignments[-1].startswith("p") else r"\\"
+    return f"{start}{' & '.join(cells)} {end}"
 
 
-def _float(caption: str, alignment: str, header: str, body: Sequence[str]) -> str:
-    return "\n".join(
-        [
-            r"\begin{table}[!htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            *[rf"\caption{{{_escape(caption)}}}\smallskip"] * bool(caption),
-            rf"\begin{{tabular}}{{{alignment}}}",
-            *(r"\hline", header, r"\hline", *body, r"\hline"),
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+def _environment(caption: str, alignments: str, header: str, body: Sequence[str]) -> str:
+    lines = [r"\begin{table}[!htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+    if caption:
+        lines.append(rf"\caption{{{_escape(caption)}}}\smallskip")
+    lines.append(rf"\begin{{tabular}}{{{alignments}}}")
+    lines += [r"\hline", header, r"\hline", *body, r"\hline"]
+    lines += [r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines)
 
 
 def _escape(text: str) -> str:
     escaped = printable(text).translate(_SPECIAL)
+    # Minus signs and infinities are set as mathematics.
     escaped = re.sub(r"(?<![\w-])-(?=\d|inf\])|(?<= )-(?= )", "$-$", escaped)
     escaped = re.sub(r"\binf(?=\]$|, )|^inf$", r"$\\infty$", escaped).replace("$-$$", "$-")
     return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # Doubled, these are ligatures.

@@ -1,15 +1,21 @@
 """Values as text, rounded to what is known of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from math import ceil, floor, isfinite, log10
 from statistics import median_low
-from typing import Any
+from typing import Any, TypeAlias, TypeGuard
+
+from ..records import Outcome
+
+# A value and the ends of its interval. A result without a score has None for them.
+MaybeEstimate: TypeAlias = tuple[float | None, float | None, float | None]
 
 _PLAIN = 9  # Beyond this many digits on either side of the point, a number takes an exponent.
 
 
 def cell(value: Any) -> str:
+    """Any value as the text of one cell, with a float to four significant digits."""
     match value:
         case None:
             return ""
@@ -29,17 +35,24 @@ def cell(value: Any) -> str:
     return str(value)
 
 
-def is_finite(value: float | None) -> bool:
+def is_finite(value: float | None) -> TypeGuard[float]:
     return value is not None and isfinite(value)
 
 
 def duration(seconds: float) -> str:
-    factor, name = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{cell(float(f'{seconds * factor:.2g}'))} {name}"
+    if seconds >= 1:
+        return f"{_two_digits(seconds)} s"
+    if seconds >= 1e-3:
+        return f"{_two_digits(seconds * 1e3)} ms"
+    return f"{_two_digits(seconds * 1e6)} µs"
 
 
-def rounding(column: Iterable[float | None], significant: int = 3) -> Callable[[Any], str]:
-    """Give a whole column the decimals that show `significant` digits of its middle value."""
+def _two_digits(value: float) -> str:
+    return cell(float(f"{value:.2g}"))
+
+
+def column_formatter(column: Iterable[float | None], significant: int = 3) -> Callable[[Any], str]:
+    """A formatter with the decimals that show `significant` digits of the column's median."""
     sizes = [abs(value) for value in column if value and isfinite(value)]
     decimals = max(significant - 1 - floor(log10(median_low(sizes or [1]))), 0)
 
@@ -51,42 +64,54 @@ def rounding(column: Iterable[float | None], significant: int = 3) -> Callable[[
     return show
 
 
-def estimates(
-    rows: Sequence[dict[str, Any]], value: str, lower: str = "lower", upper: str = "upper"
-) -> list[tuple[str, str]]:
-    """Each row's value and interval, to the digits that the interval supports, rounded outwards.
+def format_scores(scores: Iterable[Outcome]) -> list[tuple[str, str]]:
+    return format_estimates((score.score, score.lower, score.upper) for score in scores)
 
-    Rows of about the same precision get the same decimals, so that a column lines up.
+
+def format_estimates(column: Iterable[MaybeEstimate]) -> list[tuple[str, str]]:
+    """Each value and its interval, to the digits that the interval supports, rounded outwards.
+
+    Estimates of about the same precision get the same decimals, so that a column lines up.
     """
-    triples = [(row.get(value), row[lower], row[upper]) for row in rows]
-    wanted = [_decimals(*triple) for triple in triples]
-    known = [own for own in wanted if own is not None] or [3]
+    estimates = list(column)
+    supported = [_supported_decimals(estimate) for estimate in estimates]
+    known = [decimals for decimals in supported if decimals is not None] or [3]
     usual = median_low(known)
-    shared = max(own for own in known if own <= usual + 1)
-    return [
-        _estimate(*triple, shared if own is None or min(usual, shared - 1) <= own < shared else own)
-        for triple, own in zip(triples, wanted, strict=True)
-    ]
+    shared = max(decimals for decimals in known if decimals <= usual + 1)
+    fewest_to_share = min(usual, shared - 1)
+    texts = []
+    for estimate, decimals in zip(estimates, supported, strict=True):
+        if decimals is None or fewest_to_share <= decimals < shared:
+            texts.append(_format_estimate(estimate, shared))
+        else:
+            texts.append(_format_estimate(estimate, decimals))
+    return texts
 
 
-def _decimals(value: Any, lower: Any, upper: Any) -> int | None:
-    """Two digits of a half-width that starts with less than 3.3, else one."""
+def _supported_decimals(estimate: MaybeEstimate) -> int | None:
+    """The decimals that show two digits of a half-width that starts below 3.3, or else one."""
+    value, lower, upper = estimate
     if not is_finite(value):
         return None
     sides = [abs(end - value) for end in (lower, upper) if is_finite(end)]
-    half = sum(sides) / len(sides) if sides else abs(value)
-    return 1 - floor(log10(half * 3)) if half > 1e-300 else None
+    half_width = sum(sides) / len(sides) if sides else abs(value)
+    return 1 - floor(log10(half_width * 3)) if half_width > 1e-300 else None
 
 
-def _estimate(value: Any, lower: Any, upper: Any, decimals: int) -> tuple[str, str]:
+def _format_estimate(estimate: MaybeEstimate, decimals: int) -> tuple[str, str]:
+    value, lower, upper = estimate
     if value is None or lower is None or upper is None:
         return cell(value), ""
+    # The slack keeps an end that is already round from moving outwards by a float's error.
+    low = _format_rounded(lower, decimals, lambda scaled: floor(scaled + 1e-9))
+    high = _format_rounded(upper, decimals, lambda scaled: ceil(scaled - 1e-9))
+    return _format_rounded(value, decimals, round), f"[{low}, {high}]"
 
-    def show(number: float, whole: Callable[[float], int], slack: float = 0) -> str:
-        if not isfinite(number):
-            return cell(number)
-        rounded = Decimal(whole(number * 10.0**decimals + slack)).scaleb(-decimals)
-        plain = abs(rounded) < 10**_PLAIN and decimals <= _PLAIN
-        return f"{rounded:f}" if plain else f"{rounded:e}" if rounded else "0"
 
-    return show(value, round), f"[{show(lower, floor, 1e-9)}, {show(upper, ceil, -1e-9)}]"
+def _format_rounded(number: float, decimals: int, to_whole: Callable[[float], int]) -> str:
+    if not isfinite(number):
+        return cell(number)
+    rounded = Decimal(to_whole(number * 10.0**decimals)).scaleb(-decimals)
+    if abs(rounded) < 10**_PLAIN and decimals <= _PLAIN:
+        return f"{rounded:f}"
+    return f"{rounded:e}" if rounded else "0"

@@ -1,0 +1,30 @@
+"""What the public functions return: results that print, convert and plot."""
+
+from .assessment import Assessment
+from .base import BaseResults, Results
+from .comparison import Comparison
+from .curves import Curves
+from .estimators import Estimators
+from .leaderboard import Leaderboard
+from .listings import Checks, Listing, Status
+from .nedelko import Nedelko
+from .overall import Overall
+from .profile import Profile
+from .taskin import Taskin
+
+__all__ = [
+    "Assessment",
+    "BaseResults",
+    "Checks",
+    "Comparison",
+    "Curves",
+    "Estimators",
+    "Leaderboard",
+    "Listing",
+    "Nedelko",
+    "Overall",
+    "Profile",
+    "Results",
+    "Status",
+    "Taskin",
+]
