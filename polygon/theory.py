@@ -11,7 +11,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq, linprog, minimize
-from scipy.special import betainc, gammaln, i0e, i1e, rel_entr, xlog1py, xlogy
+from scipy.optimize.elementwise import find_root
+from scipy.special import betainc, i0e, i1e, rel_entr
+from scipy.stats import binom
 
 from polygon.errors import InputError
 
@@ -19,7 +21,7 @@ Floats = NDArray[np.float64]
 
 # t = (1 - 2T) sqrt(3), where T = (1 - (I0(1) + I1(1))/e) / 2 is F~ on pure noise at M = 1.
 _T = float((i0e(1) + i1e(1)) * np.sqrt(3))
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # Probabilities that differ by less are taken as equal.
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class BiasSearch:
 def histogram(a: ArrayLike, p: ArrayLike, *, n: int) -> Histogram:
     """Exact F and F~ for cell probabilities `a` and class probabilities `p` (one, or one each)."""
     _check_count("n", n, least=1)
-    a, p = _within("a", a, 0, 1), _within("p", p, 0, 1)
+    a = _checked_array("a", a, 0, 1)
+    p = _checked_array("p", p, 0, 1)
     if a.ndim != 1 or p.shape not in ((), a.shape):
         raise InputError(f"a has shape {a.shape} and p {p.shape}; give one number for each cell")
     if abs(a.sum() - 1) > _ROUNDING:
@@ -64,7 +67,7 @@ def extremal(position: float, *, n: int, k: int) -> Histogram:
     """
     _check_count("k", k, least=2)
     _check_count("n", n, least=k)
-    first, second, third = np.clip(_within("position", position, 0, 3) - np.arange(3), 0, 1)
+    first, second, third = np.clip(_checked_array("position", position, 0, 3) - np.arange(3), 0, 1)
     a = 1 / n + second * (1 / k - 1 / n)
     return _mixture(n, [k - 1, 1], np.array([a, 1 - (k - 1) * a]), np.array([first, third]) / 2)
 
@@ -72,7 +75,11 @@ def extremal(position: float, *, n: int, k: int) -> Histogram:
 def extremal_at(empirical_risk: float, *, n: int, k: int) -> Histogram:
     """The member of the extremal family with this F~."""
     target = _attainable(empirical_risk, n, k)
-    return extremal(brentq(lambda s: extremal(s, n=n, k=k).empirical_risk - target, 0, 3), n=n, k=k)
+
+    def excess(position: float) -> float:
+        return extremal(position, n=n, k=k).empirical_risk - target
+
+    return extremal(brentq(excess, 0, 3), n=n, k=k)
 
 
 def largest_bias(empirical_risk: float, *, n: int, k: int) -> float:
@@ -95,7 +102,7 @@ def search_bias(empirical_risk: float, *, n: int, k: int) -> BiasSearch:
     log_a, step = np.linspace(np.log(0.1 / n), 0, 120, retstep=True)
     grid = np.array(list(product(np.exp(log_a), np.linspace(0, 0.5, 21))))
     a, p = np.vstack([grid, [1 / k, 0.5]]).T  # pure noise keeps the highest F~ feasible
-    risk, empirical = _cells(n, a, p)
+    risk, empirical = _cell_risks(n, a, p)
     stencil = np.array(list(product(range(-2, 3), repeat=2)))
     for zoom in 0.5 ** np.arange(1, 10):
         # Rows are scaled by n because the solver's tolerances are absolute.
@@ -104,19 +111,24 @@ def search_bias(empirical_risk: float, *, n: int, k: int) -> BiasSearch:
         used = np.flatnonzero(plan.x > _ROUNDING)
         near_a = np.minimum(a[used, None] * np.exp(zoom * step * stencil[:, 0]), 1).ravel()
         near_p = np.clip(p[used, None] + zoom * 0.025 * stencil[:, 1], 0, 0.5).ravel()
-        near = [near_a, near_p, *_cells(n, near_a, near_p)]
+        near = [near_a, near_p, *_cell_risks(n, near_a, near_p)]
         a, p, risk, empirical = np.hstack([[a, p, risk, empirical], near])
 
     weights = plan.x[used]
     roundings = product(*({int(w), int(w) + 1} for w in weights))
-    found = [_polish(n, np.array(c), a[used], p[used], target) for c in roundings if sum(c) == k]
-    feasible = [h for h in found if abs(h.empirical_risk - target) <= _ROUNDING]
-    return BiasSearch(max(feasible, key=lambda h: h.bias), upper=-plan.fun / n - target)
+    feasible = []
+    for counts in roundings:
+        if sum(counts) == k:
+            found = _polish(n, np.array(counts), a[used], p[used], target)
+            if abs(found.empirical_risk - target) <= _ROUNDING:
+                feasible.append(found)
+    best = max(feasible, key=lambda found: found.bias)
+    return BiasSearch(best, upper=-plan.fun / n - target)
 
 
 def closed_form(risk: ArrayLike, m: ArrayLike) -> Floats:
     """F~ = F (1 - t / sqrt(1 + 4FM)) along the extremal family, clamped at 0. M is n/k, or M*."""
-    return _closed_form(_within("risk", risk, 0, 1), _within("m", m, 0, np.inf))
+    return _closed_form(_checked_array("risk", risk, 0, 1), _checked_array("m", m, 0, np.inf))
 
 
 def worst_case_risk(empirical_risk: ArrayLike, m: ArrayLike) -> Floats:
@@ -124,8 +136,9 @@ def worst_case_risk(empirical_risk: ArrayLike, m: ArrayLike) -> Floats:
 
     Every F up to (t^2 - 1) / 4M gives F~ = 0, and none gives more than the F~ of pure noise.
     """
-    error, m = _within("empirical_risk", empirical_risk, 0, 1), _within("m", m, 0, np.inf)
-    risk = _invert(lambda f: _closed_form(f, m), error, low=0.0, high=0.5)
+    error = _checked_array("empirical_risk", empirical_risk, 0, 1)
+    m = _checked_array("m", m, 0, np.inf)
+    risk = _invert(_closed_form, m, error, low=0.0, high=0.5)
     unique = (error > 0) | np.isinf(m)
     exists = error <= _closed_form(np.array(0.5), m) + _ROUNDING
     return np.where(unique & exists, risk, np.nan)[()]
@@ -133,16 +146,16 @@ def worst_case_risk(empirical_risk: ArrayLike, m: ArrayLike) -> Floats:
 
 def effective_m(noise_error: ArrayLike) -> Floats:
     """M* of a method, from its mean training error on pure noise. Infinite from 1/2 upward."""
-    fitted = np.maximum(1 - 2 * _within("noise_error", noise_error, 0, 1), 0)
+    fitted = np.maximum(1 - 2 * _checked_array("noise_error", noise_error, 0, 1), 0)
     with np.errstate(divide="ignore"):
         return ((_T / fitted) ** 2 - 1) / 2
 
 
 def vc_bias(empirical_risk: ArrayLike, m: ArrayLike) -> Floats:
     """The Vapnik-Chervonenkis bound on the bias for 2^k rules: KL(F~, F) = ln(2) / M, M = n/k."""
-    error = _within("empirical_risk", empirical_risk, 0, 1)
+    error = _checked_array("empirical_risk", empirical_risk, 0, 1)
     with np.errstate(divide="ignore"):
-        return _chernoff(error, np.log(2) / _within("m", m, 0, np.inf)) - error
+        return _chernoff(error, np.log(2) / _checked_array("m", m, 0, np.inf)) - error
 
 
 def vc_upper(error: ArrayLike, *, n: int, log_rules: ArrayLike, level: float = 0.95) -> Floats:
@@ -150,8 +163,8 @@ def vc_upper(error: ArrayLike, *, n: int, log_rules: ArrayLike, level: float = 0
 
     Chernoff's bound with a union over rules: n KL(error, risk) <= log_rules - ln(1 - level).
     """
-    budget = (_within("log_rules", log_rules, 0, np.inf) + _surprise(level, n)) / n
-    return _chernoff(_within("error", error, 0, 1), budget)
+    budget = (_checked_array("log_rules", log_rules, 0, np.inf) + _confidence_term(level, n)) / n
+    return _chernoff(_checked_array("error", error, 0, 1), budget)
 
 
 def vc_upper_growth(
@@ -161,13 +174,21 @@ def vc_upper_growth(
 
     Vapnik's relative bound: (risk - error)^2 / risk <= 4 (log_growth + ln(4 / (1 - level))) / n.
     """
-    error = _within("error", error, 0, 1)
-    half = 2 * (_within("log_growth", log_growth, 0, np.inf) + np.log(4) + _surprise(level, n)) / n
+    error = _checked_array("error", error, 0, 1)
+    half = (
+        2
+        * (
+            _checked_array("log_growth", log_growth, 0, np.inf)
+            + np.log(4)
+            + _confidence_term(level, n)
+        )
+        / n
+    )
     upper: Floats = np.minimum(error + half + np.sqrt(half * (half + 2 * error)), 1)
     return upper
 
 
-def _cells(n: int, a: Floats, p: Floats) -> tuple[Floats, Floats]:
+def _cell_risks(n: int, a: Floats, p: Floats) -> tuple[Floats, Floats]:
     """Each cell's share of F and of F~, summed over its binomial count."""
     # Bernstein's inequality leaves less than 1e-15 of the count's law outside this window.
     reach = 25 + 9 * np.sqrt(n * a * (1 - a))
@@ -175,36 +196,36 @@ def _cells(n: int, a: Floats, p: Floats) -> tuple[Floats, Floats]:
     sizes = high - low + 1
     starts = np.cumsum(sizes) - sizes
     count = np.arange(sizes.sum()) + np.repeat(low - starts, sizes)
-    a, p = np.repeat(a, sizes), np.repeat(np.minimum(p, 1 - p), sizes)
-    weight = np.exp(_log_binomial(count, n, a))
-    weight /= np.repeat(np.add.reduceat(weight, starts), sizes)  # cancels gammaln's rounding
+    a = np.repeat(a, sizes)
+    p = np.repeat(np.minimum(p, 1 - p), sizes)
+    weight = np.exp(binom.logpmf(count, n, a))
+    weight /= np.repeat(np.add.reduceat(weight, starts), sizes)  # cancels logpmf's rounding
 
     # With 2h points the rarer class wins with probability I_p(h, h), half of the ties included.
     # One more point, be it an odd one or the point being scored, matters only by breaking a tie.
     h = count // 2
-    tie = np.exp(_log_binomial(h, 2 * h, p))
+    tie = np.exp(binom.logpmf(h, 2 * h, p))
     even = np.where(h > 0, p + (1 - 2 * p) * betainc(h, h, p), 0.5)
-    risk = a * (even - count % 2 * (1 - 2 * p) ** 2 * tie / 2)
+    gain_if_odd = (1 - 2 * p) ** 2 * tie / 2
+    risk = a * np.where(count % 2 == 1, even - gain_if_odd, even)
     empirical = count / n * (even - tie / 2)
     return np.add.reduceat(weight * risk, starts), np.add.reduceat(weight * empirical, starts)
-
-
-def _log_binomial(hits: NDArray[np.int_], trials: NDArray[np.int_] | int, p: Floats) -> Floats:
-    ways = gammaln(trials + 1) - gammaln(hits + 1) - gammaln(trials - hits + 1)
-    return np.asarray(ways + xlogy(hits, p) + xlog1py(trials - hits, -p))
 
 
 def _mixture(n: int, counts: ArrayLike, a: Floats, p: Floats) -> Histogram:
     """The distribution with counts[i] cells of the kind (a[i], p[i])."""
     counts = np.asarray(counts)
-    risk, empirical = (float(counts @ share) for share in _cells(n, a, p))
+    risk, empirical = (float(counts @ share) for share in _cell_risks(n, a, p))
     every_a, every_p = (tuple(np.repeat(x, counts).tolist()) for x in (a, p))
     return Histogram(n, every_a, every_p, risk, empirical)
 
 
 def _polish(n: int, counts: NDArray[np.int_], a: Floats, p: Floats, target: float) -> Histogram:
     """A local maximum of F at F~ = target, moving the kinds of cell but not their counts."""
-    counts, a, p = counts[counts > 0], a[counts > 0], p[counts > 0]
+    used = counts > 0
+    counts = counts[used]
+    a = a[used]
+    p = p[used]
     start = counts * a
     start[a.argmax()] += 1 - start.sum()  # the largest cell takes up what rounding gained or lost
 
@@ -230,24 +251,41 @@ def _closed_form(risk: Floats, m: Floats) -> Floats:
 
 def _chernoff(error: Floats, budget: Floats) -> Floats:
     """The largest risk with KL(error, risk) <= budget."""
-    return _invert(lambda r: rel_entr(error, r) + rel_entr(1 - error, 1 - r), budget, error, 1.0)
+    return _invert(_divergence, error, budget, low=error, high=1.0)
+
+
+def _divergence(risk: Floats, error: Floats) -> Floats:
+    """KL(error, risk) between two Bernoulli laws."""
+    return np.asarray(rel_entr(error, risk) + rel_entr(1 - error, 1 - risk))
 
 
 def _invert(
-    rising: Callable[[Floats], Floats], value: Floats, low: Floats | float, high: Floats | float
+    rising: Callable[[Floats, Floats], Floats],
+    parameter: Floats,
+    value: Floats,
+    *,
+    low: Floats | float,
+    high: float,
 ) -> Floats:
-    """The last point of [low, high] where `rising` is at most `value`, by bisection."""
-    for _ in range(60):
-        middle = np.add(low, high) / 2
-        below = rising(middle) <= value
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
-    return np.asarray(high)[()]
+    """The x in [low, high] at which `rising(x, parameter)` is `value`, or `high` if it stays below.
+
+    `rising` must be at most `value` at `low`, and may be infinite at `high`.
+    """
+
+    def excess(x: Floats, parameter: Floats, value: Floats) -> Floats:
+        return rising(x, parameter) - value
+
+    with np.errstate(invalid="ignore"):  # An infinite value leaves inf - inf; `high` answers it.
+        root = find_root(excess, (low, high), args=(parameter, value)).x
+    stays_below = rising(np.array(high), parameter) <= value
+    return np.where(stays_below, high, root)[()]
 
 
 def _attainable(empirical_risk: float, n: int, k: int) -> float:
-    """Check an F~ against that of pure noise on equal cells, where F has reached 1/2."""
+    """Return F~, or raise if it exceeds that of pure noise on equal cells, where F is 1/2."""
     noise = extremal(3, n=n, k=k).empirical_risk
-    if (target := float(_within("empirical_risk", empirical_risk, 0, 1))) > noise + _ROUNDING:
+    target = float(_checked_array("empirical_risk", empirical_risk, 0, 1))
+    if target > noise + _ROUNDING:
         raise InputError(
             f"empirical_risk is {target:g}, past that of pure noise, where the worst risk is "
             f"already 0.5; give a value from 0 to {noise:.10g}"
@@ -255,7 +293,8 @@ def _attainable(empirical_risk: float, n: int, k: int) -> float:
     return min(target, noise)
 
 
-def _surprise(level: float, n: int) -> float:
+def _confidence_term(level: float, n: int) -> float:
+    """-ln(1 - level), after checking the level and n."""
     _check_count("n", n, least=1)
     if not 0 < level < 1:
         raise InputError(f"level is {level}; give a probability between 0 and 1, such as 0.95")
@@ -267,11 +306,12 @@ def _check_count(name: str, value: int, *, least: int) -> None:
         raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
 
 
-def _within(name: str, values: ArrayLike, low: float, high: float) -> Floats:
+def _checked_array(name: str, values: ArrayLike, low: float, high: float) -> Floats:
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"{name} is not numeric; give values from {low:g} to {high:g}") from None
-    if (outside := array[~((array >= low) & (array <= high))]).size:
+    outside = array[~((array >= low) & (array <= high))]
+    if outside.size:
         raise InputError(f"{name} holds {outside[0]:g}; give values from {low:g} to {high:g}")
     return array
