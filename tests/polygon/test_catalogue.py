@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from drawing import agree, draw, measure
+from drawing import agree, draw, measure, method
 from scipy import integrate, stats
 from sklearn import datasets
 
@@ -13,7 +13,7 @@ from polygon.catalogue import UNITS
 from polygon.methods.method import METHODS
 from polygon.tasks.arrays import decide
 from polygon.tasks.losses import LOSSES_OF
-from polygon.tasks.risk import bayes_risk, judge
+from polygon.tasks.risk import bayes_risk, judge, worst_risk
 from polygon.tasks.space import grid
 
 SPECS = [*UNITS.all(), "random-tree:classes=4", "gaussians-equal:classes=3", "spheres:classes=3"]
@@ -33,7 +33,8 @@ def rows(block, n=40_000):
 @every_unit
 def test_labels_agree_with_the_stated_law_of_y(spec):
     for point in some_points(spec):
-        _, y, truth = rows(block := draw(spec, point=point))
+        block = draw(spec, point=point)
+        _, y, truth = rows(block)
         if not block.distribution.classes:
             assert agree((y - truth.mean)[0], 0)
             assert agree(((y - truth.mean) ** 2 - truth.spread**2)[0], 0)
@@ -56,11 +57,24 @@ def test_the_bayes_rule_attains_the_bayes_risk(spec):
 
 @every_unit
 def test_no_method_goes_below_the_bayes_risk(spec):
+    """An integrated risk is the Bayes risk plus an excess that cannot be negative.
+
+    So each rule is also scored on fresh labelled rows, which owe nothing to that integral.
+    """
     kind = UNITS.pick(spec).value.kind
-    for name in [name for name, method in METHODS.all().items() if method.kind == kind]:
-        known = measure(spec, name, 2)
-        assert (known["risk"] >= known["bayes_risk"] - 1e-12).all(), name
-        assert (known["risk"] <= known["worst_risk"] + 0.05).all(), name
+    block = draw(spec, 2)
+    bayes = bayes_risk(block.distribution, block.loss)
+    X, y = block.distribution.draw(replace(block.stream, key="fresh"), 10_000)
+    inputs = block.symmetry.show_inputs(X)
+    labels = block.symmetry.show_labels(y, X)
+    names = [name for name, built_in in METHODS.all().items() if built_in.kind == kind]
+    for name in names:
+        rule = method(name).fit(block.samples)
+        risks = judge(block, rule).risks[0]
+        assert (risks >= bayes - 1e-12).all(), name
+        assert (risks <= worst_risk(block.distribution, block.loss) + 0.05).all(), name
+        losses = block.loss.observed(rule.predict(inputs), labels)
+        assert (losses.mean(1) >= bayes - 4.5 * stats.sem(losses, axis=1) - 1e-12).all(), name
 
 
 @every_unit

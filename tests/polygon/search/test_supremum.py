@@ -11,6 +11,7 @@ from polygon.tasks import Choice, Integer, Real
 
 SEEDS = 200
 FEWEST = stats.binom.ppf(0.01, SEEDS, 0.95) / SEEDS  # What a true 95% shows 99 times in 100.
+several_seeds = pytest.mark.parametrize("seed", range(5))
 
 
 @pytest.mark.parametrize("name", ["peaked", "flat", "hidden", "spike", "collapsing"])
@@ -41,8 +42,9 @@ def test_identical_results_are_no_proof_of_zero_variance():
     assert found.upper > 0.005 and min(map(len, found.seen.values())) >= 256
 
 
-def test_a_narrow_peak_is_located_and_the_resolution_reported():
-    found = search(skewed(lambda t: 0.2 / (1 + (80 * (t - 0.3137)) ** 2)), 0, precision=0.002)
+@several_seeds
+def test_a_narrow_peak_is_located_and_the_resolution_reported(seed):
+    found = search(skewed(lambda t: 0.2 / (1 + (80 * (t - 0.3137)) ** 2)), seed, precision=0.002)
     assert abs(point_of(found.worst)["t"] - 0.3137) <= found.resolution < 1 / 160
 
 
@@ -58,25 +60,28 @@ def test_a_hill_in_several_parameters(axes):
         assert search(skewed(mean), seed, space).score == pytest.approx(0.2, abs=0.01)
 
 
-def test_the_lower_of_two_hills_on_the_grid_is_refined_too():
+@several_seeds
+def test_the_lower_of_two_hills_on_the_grid_is_refined_too(seed):
     def mean(x, y):
         narrow = 0.3 / (1 + ((x - 0.83) ** 2 + (y - 0.66) ** 2) / 0.08**2)
         return max(narrow, 0.2 * np.exp(-10 * ((x - 0.2) ** 2 + (y - 0.3) ** 2)))
 
-    found = search(skewed(mean), 0, {"x": Real(0, 1), "y": Real(0, 1)})
+    found = search(skewed(mean), seed, {"x": Real(0, 1), "y": Real(0, 1)})
     assert found.score == pytest.approx(0.3, abs=0.01)
 
 
-def test_whole_numbers_and_choices():
+@several_seeds
+def test_whole_numbers_and_choices(seed):
     def mean(k, shape):
         return 0.3 / (1 + ((k - 37) / 2) ** 2) if shape == "sharp" else 0.1
 
-    found = search(skewed(mean), 0, {"k": Integer(0, 100), "shape": Choice(("flat", "sharp"))})
+    found = search(skewed(mean), seed, {"k": Integer(0, 100), "shape": Choice(("flat", "sharp"))})
     assert point_of(found.worst) == {"k": 37, "shape": "sharp"} and found.resolution == 0
 
 
-def test_a_mean_that_does_not_exist_has_no_upper_bound():
-    found = search(lambda point, rng, count: rng.pareto(0.9, count) / 100, 0, ceiling=inf)
+@several_seeds
+def test_a_mean_that_does_not_exist_has_no_upper_bound(seed):
+    found = search(lambda point, rng, count: rng.pareto(0.9, count) / 100, seed, ceiling=inf)
     assert found.upper == inf and not found.precise
 
 
