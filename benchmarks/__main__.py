@@ -11,7 +11,8 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
 parser.add_argument("--full", action="store_true", help="run peers to their whole count (hours)")
 arguments = parser.parse_args()
-if unknown := set(arguments.sections) - set(SECTIONS):
+unknown = set(arguments.sections) - set(SECTIONS)
+if unknown:
     parser.error(f"no section {min(unknown)}")
 
 for section in [import_module(f"benchmarks.{name}") for name in arguments.sections or SECTIONS]:

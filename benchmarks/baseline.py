@@ -10,7 +10,8 @@ from importlib import import_module
 
 import numpy as np
 
-N, TEST = 100, 2000
+N = 100
+TEST = 2000
 GRIDS = {
     "model-a": [{"leg": 1, "t": k / 10} for k in range(10)]
     + [{"leg": 2, "t": k / 10} for k in range(11)],
@@ -45,12 +46,20 @@ def draw(unit, point, rows, rng):
         return X, f + 10 * X[:, 3] + 5 * X[:, 4] + point["noise"] * rng.standard_normal(rows)
     if unit == "gaussians":
         y = rng.integers(0, 2, rows)
-        sd, mean = np.sqrt(1 + point["difference"] * y), (y - 0.5) * point["separation"] / 10**0.5
+        sd = np.sqrt(1 + point["difference"] * y)
+        mean = (y - 0.5) * point["separation"] / 10**0.5
         return rng.standard_normal((rows, 10)) * sd[:, None] + mean[:, None], y
     if unit == "model-b":
-        volume, inside, outside = 0.5, point["g"], 1 - point["g"]
+        volume = 0.5
+        inside = point["g"]
+        outside = 1 - point["g"]
+    elif point["leg"] == 1:
+        volume = 0.83
+        inside = point["t"] / 2
+        outside = 1
     else:
-        volume, inside = (0.83, point["t"] / 2) if point["leg"] == 1 else (point["t"], 0.5)
+        volume = point["t"]
+        inside = 0.5
         outside = 1
     X = rng.random((rows, 2))
     p = np.where((X[:, 0] < volume**0.5) & (X[:, 1] < volume**0.5), inside, outside)
@@ -67,7 +76,9 @@ def test_error(unit, model, X, y):
 
 
 def errors(unit, name, point, replicates, seed):
-    rng, model, started = np.random.default_rng(seed), estimator(unit, name), time.perf_counter()
+    rng = np.random.default_rng(seed)
+    model = estimator(unit, name)
+    started = time.perf_counter()
     found = [test_error(unit, model, *draw(unit, point, N + TEST, rng)) for _ in range(replicates)]
     return found, time.perf_counter() - started
 
@@ -75,7 +86,9 @@ def errors(unit, name, point, replicates, seed):
 if __name__ == "__main__":
     from joblib import Parallel, cpu_count, delayed
 
-    unit, name, replicates = sys.argv[1], sys.argv[2], int(sys.argv[3])
+    unit = sys.argv[1]
+    name = sys.argv[2]
+    replicates = int(sys.argv[3])
     jobs = (delayed(errors)(unit, name, p, replicates, i) for i, p in enumerate(GRIDS[unit]))
     found, seconds = zip(*Parallel(n_jobs=-1)(jobs), strict=True)
     moments = {"mean": np.mean(found, 1).tolist(), "sd": np.std(found, 1, ddof=1).tolist()}

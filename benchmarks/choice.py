@@ -15,7 +15,8 @@ UNITS = [
     ),
 ]
 METHODS = ["tree", "fisher", "quadratic", "histogram", "knn", "naive-bayes"]
-SIZES, TABLES = (50, 200, 1000), 8
+SIZES = (50, 200, 1000)
+TABLES = 8
 
 
 def one_table(spec, replicate):

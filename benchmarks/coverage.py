@@ -18,12 +18,15 @@ SEEDS = 1000
 
 def histogram(seed):
     """Real fits of the histogram on `cells`, whose supremum is an exact sum."""
-    unit, method = UNITS.pick("cells").value, METHODS.pick("histogram").value
+    unit = UNITS.pick("cells").value
+    method = METHODS.pick("histogram").value
     drawn = {}
 
     def draw(point, rng, count):
-        first = drawn.get(key := json.dumps(point), 0)
-        drawn[key], point = first + count, {"p": point["t"] / 2}
+        key = json.dumps(point)
+        first = drawn.get(key, 0)
+        drawn[key] = first + count
+        point = {"p": point["t"] / 2}
         block = unit.draw(unit.distribution(point), point, seed, range(first, first + count))
         return true_risk(block, method)["risk"] - point["p"] if count else np.empty(0)
 

@@ -31,7 +31,8 @@ class Timed:
 
 def timed(*command):
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started, peak = time.perf_counter(), []
+        started = time.perf_counter()
+        peak = []
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
         threading.Thread(target=_watch, args=(process, peak), daemon=True).start()
         status = os.waitpid(process.pid, 0)[1]

@@ -42,7 +42,8 @@ def task_cost(tasks=2000):
     """The CPU time of client, scheduler and worker together, on tasks that do nothing."""
     limits = {"timeout": 60, "memory": 10**9, "preload": ()}
     with closing(Cluster(workers=2, scheduler=None, client=None, **limits)) as cluster:
-        started, done = time.process_time(), 0
+        started = time.process_time()
+        done = 0
         for _ in range(4):
             cluster.submit(abs, [], 0)
         while done < tasks:

@@ -24,7 +24,8 @@ def main(full=False):
         if full:
             seconds = benchopt(name, counts["all"])
         else:  # A straight line through two short runs.
-            short, longer = benchopt(name, 10), benchopt(name, 60)
+            short = benchopt(name, 10)
+            longer = benchopt(name, 60)
             seconds = short + (longer - short) * (counts["all"] - 10) / 50
         ours = polygon_run("model-b", name, PRECISION, own=True).seconds
         times = {"benchopt s": seconds, "loop s": loop["all"], "Polygon s": ours}

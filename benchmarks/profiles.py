@@ -51,16 +51,22 @@ def hidden(seed, height=0.1):
 
 def spike(seed, rise=0.008):
     """One grid point a little above a plateau: the easiest worst case to drop too early."""
-    return skewed(lambda t: 0.1 + rise * (t == 0.5)), 0.1 + rise
+    return skewed(lambda t: 0.1 + rise if t == 0.5 else 0.1), 0.1 + rise
 
 
 def collapsing(seed):
     """Perfect, except that one sample in fifty inverts the answers of model B."""
-    return lambda point, rng, count: (rng.random(count) < 0.02) * (1 - point["t"]), 0.02
+
+    def draw(point, rng, count):
+        return np.where(rng.random(count) < 0.02, 1 - point["t"], 0.0)
+
+    return draw, 0.02
 
 
 @dataclass
 class Simulated:
+    """A search's source whose replicates come from `draw(point, rng, count)`."""
+
     draw: object
     seed: int
     ceiling: float = 1.0
@@ -70,18 +76,20 @@ class Simulated:
 
     def __call__(self, counts):
         yield
-        return {k: self.values(k, count) for k, count in counts.items()}
+        return {key: self.values(key, count) for key, count in counts.items()}
 
-    def values(self, k, count):
-        if k not in self.drawn:
-            self.drawn[k] = np.random.default_rng([self.seed, zlib.crc32(k.encode())]), np.empty(0)
-        rng, x = self.drawn[k]
-        x = np.concatenate([x, self.draw(point_of(k), rng, max(count - len(x), 0))])
-        self.drawn[k] = rng, x
+    def values(self, key, count):
+        if key not in self.drawn:
+            rng = np.random.default_rng([self.seed, zlib.crc32(key.encode())])
+            self.drawn[key] = rng, np.empty(0)
+        rng, x = self.drawn[key]
+        x = np.concatenate([x, self.draw(point_of(key), rng, max(count - len(x), 0))])
+        self.drawn[key] = rng, x
         return Values(x[:count], 0.0, self.ceiling, 1.0)
 
 
 def finish(steps):
+    """Run a generator to its end, and return what it returns."""
     try:
         while True:
             next(steps)
@@ -100,7 +108,8 @@ def trials(profile, seeds, **goal):
     for seed in range(seeds):
         draw, truth = profile(seed)
         found = search(draw, seed, **goal)
-        covered, spent = found.lower <= truth <= found.upper, found.replicates
+        covered = found.lower <= truth <= found.upper
+        spent = found.replicates
         rows.append((covered, found.score - truth, (found.upper - found.lower) / 2, spent))
     covered, error, width, spent = np.array(rows).T
     return covered.mean(), error.mean(), width.max(), spent.mean()

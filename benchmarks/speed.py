@@ -31,7 +31,8 @@ def joblib_loop(unit, name, precision, full=False):
     worst point alone, as if the user knew beforehand which that is.
     """
     pilot = timed(sys.executable, HERE / "baseline.py", unit, name, PILOT)
-    made, found = UNITS.pick(unit).value, pilot.rows
+    made = UNITS.pick(unit).value
+    found = pilot.rows
     bayes = [bayes_risk(made.distribution(p), LOSSES[made.loss]) for p in baseline.GRIDS[unit]]
     sds = {
         "all": max(found["sd"]),
@@ -51,7 +52,8 @@ def joblib_loop(unit, name, precision, full=False):
 def polygon_run(unit, name, precision, own):
     words = ["--method", name]
     if own:
-        module, model = baseline.ESTIMATORS[name][0], baseline.estimator(unit, name)
+        module = baseline.ESTIMATORS[name][0]
+        model = baseline.estimator(unit, name)
         code = f"from sklearn.{module} import {type(model).__name__}\nimport polygon\n"
         Path("mine.py").write_text(f"{code}polygon.register('mine', {model!r})\n")
         words = ["--load", "mine.py", "--method", "mine"]

@@ -27,7 +27,8 @@ def against_a_plain_loop():
         points = baseline.GRIDS[unit]
         loop = sum(baseline.errors(unit, name, point, 100, 0)[1] for point in points)
         run = fresh("run", "--unit", unit, "--method", name, "--replicates", 30_000, "--workers", 1)
-        theirs, ours = 100 * len(points) / loop, run.rows[0]["replicates"] / run.seconds
+        theirs = 100 * len(points) / loop
+        ours = run.rows[0]["replicates"] / run.seconds
         yield {
             "method": name,
             "unit": unit,
@@ -56,14 +57,17 @@ def useful_share():
 
 def leave_one_out():
     for n in (100, 1000):
-        unit, point = UNITS.pick(f"fried:n={n}").value, {"noise": 1.0}
+        unit = UNITS.pick(f"fried:n={n}").value
+        point = {"noise": 1.0}
         draw = unit.draw(unit.distribution(point), point, 0, range(1))
-        X, y = draw.samples.X[0], draw.samples.y[0]
+        X = draw.samples.X[0]
+        y = draw.samples.y[0]
         started = time.perf_counter()
         cross_val_score(
             LinearRegression(), X, y, cv=LeaveOneOut(), scoring="neg_mean_squared_error"
         )
-        theirs, started = time.perf_counter() - started, time.perf_counter()
+        theirs = time.perf_counter() - started
+        started = time.perf_counter()
         for _ in range(100):
             Trials(draw.samples, METHODS.pick("ols").value, draw.loss, draw.stream).left_out()
         ours = (time.perf_counter() - started) / 100

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
-from .distribution import Distribution, remembered
+from .distribution import Distribution, cached_per_distribution
 from .linear_fits import Points, fit_classifier, fit_on_line, fit_regression
 from .losses import Loss, Squared
 from .risk import fixed_nodes
 from .rules import Affine, Hyperplanes, Rule
 from .samples import Draw
 
-_POINTS = 2**15
-_MOST_CLASSES_ON_LINE = 12
-_MOST_TURNS = 2**16  # Over all the patterns whose best rules are kept.
+_POINTS = 2**15  # Of the net on which the rule is fitted, once for each distribution.
+_MOST_CLASSES_ON_LINE = 12  # The time of the exact fit on a line doubles with each class.
+_MOST_CACHED_SHIFTS = 2**16  # Bounds the memory of the patterns whose best rules are kept.
 
 
 def best_linear_rule(draw: Draw) -> Rule:
-    """The best rule for the law that each replicate's symmetry shows."""
+    """The linear rule of least risk for each replicate, under that replicate's symmetry."""
     best = _for_each_replicate(draw) if draw.distribution.cells else _through_symmetry(draw)
     if draw.distribution.classes:
         return Hyperplanes(best[..., :-1], best[..., -1], draw.loss.probabilities)
@@ -27,43 +27,48 @@ def best_linear_rule(draw: Draw) -> Rule:
 
 
 def _through_symmetry(draw: Draw) -> Array:
-    """Off cells, a symmetry maps linear rules to linear rules, so one fit serves them all."""
-    symmetry, best = draw.symmetry, _coefficients(draw.distribution, draw.loss)
+    """Coefficients from one fit: without cells, a symmetry maps linear rules to linear rules."""
+    symmetry = draw.symmetry
+    best = _coefficients(draw.distribution, draw.loss)
     # x = signs * (shown - offsets), before the permutation.
     weights = best[:, :-1] * symmetry.signs[:, None]
     bias = best[:, -1] - (weights * symmetry.offsets[:, None]).sum(-1)
     weights = np.take_along_axis(weights, symmetry.order[:, None], 2)
     shown = np.concatenate([weights, bias[..., None]], 2)
     if not symmetry.classes:
-        return np.asarray(shown * (1 - 2 * symmetry.turns[..., None]))
-    source = (np.arange(symmetry.classes) - symmetry.turns) % symmetry.classes
+        return np.asarray(shown * symmetry.label_signs[..., None])
+    source = (np.arange(symmetry.classes) - symmetry.label_shifts) % symmetry.classes
     return np.asarray(shown[np.arange(len(shown))[:, None], source])
 
 
 def _for_each_replicate(draw: Draw) -> Array:
-    """Labels are turned cell by cell, so each pattern of turns has a best rule of its own."""
-    distribution, loss = draw.distribution, draw.loss
+    """Coefficients from a fit to each pattern of label shifts, which differ cell by cell."""
+    distribution = draw.distribution
+    loss = draw.loss
     inputs, masses = _cells(distribution, loss)
     truth = distribution.truth(inputs)
-    known, rules = _rules_by_pattern(distribution, loss), []
-    for turns in draw.symmetry.turns:
-        pattern = turns.tobytes()
+    known = _rules_by_pattern(distribution, loss)
+    rules = []
+    for label_shifts in draw.symmetry.label_shifts:
+        pattern = label_shifts.tobytes()
         best = known.get(pattern)
         if best is None:
-            shown = replace(draw.symmetry, turns=turns[None]).show_truth(truth, inputs)
+            symmetry = replace(draw.symmetry, label_shifts=label_shifts[None])
+            shown = symmetry.show_truth(truth, inputs)
             best = _fit(distribution, loss, inputs[0], masses, shown)
-            if len(known) * len(turns) < _MOST_TURNS:
+            if len(known) * len(label_shifts) < _MOST_CACHED_SHIFTS:
                 known[pattern] = best
         rules.append(best)
     return np.array(rules)
 
 
-@remembered
+@cached_per_distribution
 def _rules_by_pattern(distribution: Distribution, loss: Loss) -> dict[bytes, Array]:
+    """The cache that `_for_each_replicate` fills."""
     return {}
 
 
-@remembered
+@cached_per_distribution
 def _cells(distribution: Distribution, loss: Loss) -> tuple[Array, Array]:
     """The cells in order, as a block of one replicate, and their masses."""
     inputs, weights = fixed_nodes(distribution, _POINTS)
@@ -71,9 +76,11 @@ def _cells(distribution: Distribution, loss: Loss) -> tuple[Array, Array]:
     return cells[None, :, None], np.bincount(index, np.broadcast_to(weights, len(index)))
 
 
-@remembered
+@cached_per_distribution
 def _coefficients(distribution: Distribution, loss: Loss) -> Array:
-    if isinstance(loss, Squared) and (moments := distribution.moments()) is not None:
+    """The best linear rule before any symmetry, in closed form where the moments give it."""
+    moments = distribution.moments() if isinstance(loss, Squared) else None
+    if moments is not None:
         slope = np.linalg.lstsq(moments.cov_x, moments.cov_xf)[0]
         return np.append(slope, moments.mean_f - slope @ moments.mean_x)[None]
     inputs, weights = fixed_nodes(distribution, _POINTS)
@@ -83,7 +90,8 @@ def _coefficients(distribution: Distribution, loss: Loss) -> Array:
 
 def _fit(distribution: Distribution, loss: Loss, X: Array, weights: Array, truth: Any) -> Array:
     """Weights and then the bias, in a row for each class or one row for regression."""
-    centre, scale = X.mean(0), np.maximum(X.std(0), 1e-12)
+    centre = X.mean(0)
+    scale = np.maximum(X.std(0), 1e-12)
     design = np.column_stack([(X - centre) / scale, np.ones(len(X))])
     if not distribution.classes:
         best = fit_regression(Points(design, weights, truth.mean), truth, loss)

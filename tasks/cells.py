@@ -15,7 +15,8 @@ class Cells(Classification, sealed=True):
     blockwise = True
 
     def __init__(self, masses: ArrayLike, p: ArrayLike) -> None:
-        self.masses, self.p = np.asarray(masses, float), np.asarray(p, float)
+        self.masses = np.asarray(masses, float)
+        self.p = np.asarray(p, float)
         self.cells = len(self.masses)
 
     def inputs(self, u: Array) -> Array:

@@ -44,9 +44,8 @@ class Distribution(ABC):
 
     def __init_subclass__(cls, *, sealed: bool = False) -> None:
         """A `sealed` family's closed forms hold for its own law only."""
-        if cls._sealed and (
-            changed := vars(cls).keys() & {"inputs", "posterior", "mean", "spread"}
-        ):
+        changed = vars(cls).keys() & {"inputs", "posterior", "mean", "spread"}
+        if cls._sealed and changed:
             raise UnitError(
                 f"{cls.__name__} overrides {min(changed)} of a family with exact risks; "
                 "subclass Classification or Regression, and call that family from there"
@@ -66,7 +65,7 @@ class Distribution(ABC):
         """Draw y at each x of a block, from one uniform each."""
 
     def place(self, u: Array) -> Array:
-        """`inputs` for a block."""
+        """Turn the uniforms of a whole block into inputs, by `inputs`."""
         return self._apply(self.inputs, u, (self.dim,))
 
     def draw(self, stream: Stream, n: int) -> tuple[Array, Array]:
@@ -95,16 +94,22 @@ class Distribution(ABC):
         return None
 
     def moments(self) -> Moments | None:
+        """The moments that give an affine rule an exact squared risk, if they are known."""
         return None
 
-    def _apply(self, function: Callable[[Array], Any], X: Array, *tails: tuple[int, ...]) -> Array:
-        """Call `function` on a block, checking what it gives unless the family is our own."""
+    def _apply(
+        self, function: Callable[[Array], Any], X: Array, *row_shapes: tuple[int, ...]
+    ) -> Array:
+        """Call `function` on a block, and check its values unless the family is `blockwise`.
+
+        `row_shapes` are the shapes that the value for one row may have.
+        """
         if self.blockwise:
             return np.asarray(function(X))
         values = np.array([function(rows.copy()) for rows in X], dtype=float)
-        if values.ndim == 1 and () in tails:
+        if values.ndim == 1 and () in row_shapes:
             values = np.broadcast_to(values[:, None], X.shape[:2])
-        shapes = [(X.shape[1], *tail) for tail in tails]
+        shapes = [(X.shape[1], *shape) for shape in row_shapes]
         if values.shape[1:] not in shapes:
             wanted = " or ".join(map(str, shapes))
             raise UnitError(f"the unit gave values of shape {values.shape[1:]}, not {wanted}")
@@ -121,8 +126,8 @@ class Classification(Distribution):
         """P(y = k | x) with a column for each class; for two classes, P(y = 1 | x) will do."""
 
     def truth(self, X: Array) -> Array:
-        tails = [(self.classes,), ()] if self.classes == 2 else [(self.classes,)]
-        p = self._apply(self.posterior, X, *tails)
+        row_shapes = [(self.classes,), ()] if self.classes == 2 else [(self.classes,)]
+        p = self._apply(self.posterior, X, *row_shapes)
         if p.ndim < X.ndim:
             p = by_class([1 - p, p])
         if not self.blockwise and (p.min() < -1e-9 or np.abs(p.sum(-1) - 1).max() > 1e-6):
@@ -130,7 +135,8 @@ class Classification(Distribution):
         return p
 
     def label(self, X: Array, u: Array) -> Array:
-        posterior, y = self.truth(X), np.zeros(u.shape, np.intp)
+        posterior = self.truth(X)
+        y = np.zeros(u.shape, np.intp)
         for k in range(self.classes - 1):
             u = u - posterior[..., k]
             y += u > 0
@@ -152,7 +158,8 @@ class Regression(Distribution):
         return np.full(X.shape[:-1], self.sd)
 
     def truth(self, X: Array) -> Conditional:
-        mean, spread = self._apply(self.mean, X, ()), self._apply(self.spread, X, ())
+        mean = self._apply(self.mean, X, ())
+        spread = self._apply(self.spread, X, ())
         return Conditional(mean, np.abs(spread), self.noise)
 
     def label(self, X: Array, u: Array) -> Array:
@@ -165,11 +172,13 @@ class Regression(Distribution):
         return float(loss.least(Conditional(np.zeros(()), np.abs(self.sd), self.noise)))
 
 
-def remembered(function: Callable[[Distribution, Loss], T]) -> Callable[[Distribution, Loss], T]:
-    """Keep a constant for as long as its distribution lives.
+def cached_per_distribution(
+    function: Callable[[Distribution, Loss], T],
+) -> Callable[[Distribution, Loss], T]:
+    """Cache a function of a distribution and a loss, for as long as the distribution lives.
 
-    It is not kept on the distribution, whose attributes are part of its unit's version. The key
-    is the id, since a user's data class may have no hash.
+    The result is not kept on the distribution, whose attributes are part of its unit's version.
+    The key is the id, since a user's data class may have no hash.
     """
     known: dict[int, dict[Loss, T]] = {}
 

@@ -54,7 +54,8 @@ class GaussianMixture(Classification, sealed=True):
         x = X.swapaxes(-1, -2)
         if self.mixing is not None:
             x = np.linalg.inv(self.mixing) @ x
-        along, square = np.moveaxis(self.means @ x, -2, 0), (x * x).sum(-2)
+        along = np.moveaxis(self.means @ x, -2, 0)
+        square = (x * x).sum(-2)
         scores = [
             log(weight) - self.dim * log(sd) - (square - 2 * dot + mean @ mean) / (2 * sd * sd)
             for weight, sd, mean, dot in zip(self.weights, self.sds, self.means, along, strict=True)
@@ -65,12 +66,14 @@ class GaussianMixture(Classification, sealed=True):
         if not isinstance(loss, ZeroOne) or len(self.means) != 2 or self.classes != 2:
             return None
         order = np.argsort(self.sds)
-        (narrow, wide), (w0, w1) = self.sds[order], self.weights[order]
+        narrow, wide = self.sds[order]
+        w0, w1 = self.weights[order]
         gap = float(np.linalg.norm(self.means[0] - self.means[1]))
         if narrow == wide:  # The Bayes rule is a half-space.
             if gap == 0:
                 return float(min(w0, w1))
-            middle, shift = gap / narrow / 2, log(w0 / w1) * narrow / gap
+            middle = gap / narrow / 2
+            shift = log(w0 / w1) * narrow / gap
             return float(w0 * normal_cdf(-middle - shift) + w1 * normal_cdf(shift - middle))
         # The narrow class wins inside a ball, whose masses are non-central chi-square.
         from scipy.special import chndtr

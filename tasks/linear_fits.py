@@ -13,10 +13,10 @@ import numpy as np
 from .arrays import Array, softmax
 from .losses import LOG_CLIP, Absolute, Brier, Conditional, Loss, ZeroOne
 
-_STARTS = 24
-_DIRECTIONS = 128
+_STARTS = 24  # Random starts of the descent, since the risk has local minima.
+_DIRECTIONS = 128  # Random directions to cut along, for minima that no descent reaches.
 _FEW_POINTS = 2048  # Enough to choose among starts.
-_SHARPNESS = (4.0, 16.0, 64.0, 256.0)
+_SHARPNESS = (4.0, 16.0, 64.0, 256.0)  # Sizes of the scores: from a smooth risk to nearly 0-1.
 
 # Maps the truth and the scores (outputs, points) to each point's loss and its gradient.
 _Objective = Callable[[Array, Array], tuple[Array, Array]]
@@ -32,6 +32,7 @@ class Points(NamedTuple):
 
 
 def fit_regression(points: Points, truth: Conditional, loss: Loss) -> Array:
+    """The affine rule of least squared or absolute risk."""
     root = np.sqrt(points.weights)
     design = points.design * root[:, None]
     squares: Array = np.linalg.lstsq(design, points.truth[0] * root)[0][None]
@@ -48,7 +49,10 @@ def fit_regression(points: Points, truth: Conditional, loss: Loss) -> Array:
 
 
 def fit_classifier(points: Points, loss: Loss) -> Array:
-    """The risk has local minima, so many starts are tried on a few points and the best polished."""
+    """The best linear classifier found.
+
+    The risk has local minima, so many starts are tried on a few points and the best is polished.
+    """
     logistic = _logistic(points)
     starts = [logistic, *np.random.default_rng(0).normal(size=(_STARTS, *logistic.shape))]
     risk = partial(_risk, points, loss)
@@ -80,12 +84,13 @@ def fit_on_line(points: Points, loss: Loss) -> Array:
 
 
 def _best_intervals(points: Points) -> Array:
-    """On a line, a linear rule gives each class one interval, which may be empty.
+    """The rule of least 0-1 risk on a line, where each class gets one interval or none.
 
     `right[chosen][j]` is the most mass that the chosen classes, in any order, can classify
     correctly among the first j points.
     """
-    classes, x = len(points.truth), points.design[:, 0]
+    classes = len(points.truth)
+    x = points.design[:, 0]
     sums = np.zeros((classes, len(x) + 1))
     sums[:, 1:] = (points.truth * points.weights).cumsum(1)
     right = {frozenset([k]): sums[k] for k in range(classes)}
@@ -100,9 +105,10 @@ def _best_intervals(points: Points) -> Array:
     # Walk back from the right end. At each cut, the next class's score overtakes the last one's.
     cuts = np.concatenate([[x[0] - 1], (x[:-1] + x[1:]) / 2, [x[-1] + 1]])
     coefficients = np.zeros((classes, 2))
-    chosen, stop = frozenset(range(classes)), len(x)
+    chosen = frozenset(range(classes))
+    stop = len(x)
     while len(chosen) > 1:
-        last = max((ending_with(chosen, k)[stop], k) for k in chosen)[1]
+        _, last = max((ending_with(chosen, k)[stop], k) for k in chosen)
         chosen -= {last}
         stop = int((right[chosen] - sums[last])[: stop + 1].argmax())
         coefficients[list(chosen)] -= [1, -cuts[stop]]
@@ -117,13 +123,15 @@ def _best_half_space(points: Points, rules: Sequence[Array]) -> Array:
     def best_cut(direction: Array, count: int) -> Array:
         along = X[:count] @ direction
         order = along.argsort()
-        along, below = along[order], gains[:count][order].cumsum()
+        along = along[order]
+        below = gains[:count][order].cumsum()
         advantage = below[-1] - 2 * below[:-1]  # Of calling the points above a cut class 1.
         at = np.abs(advantage * (np.diff(along) > 0)).argmax()
         plane = np.append(direction, -(along[at] + along[at + 1]) / 2)
         return np.outer([0, np.sign(advantage[at])], plane)
 
-    dim, risk = X.shape[1], partial(_risk, points, ZeroOne())
+    dim = X.shape[1]
+    risk = partial(_risk, points, ZeroOne())
     others = [*np.eye(dim), *np.random.default_rng(0).normal(size=(_DIRECTIONS, dim))]
     other = min((best_cut(direction, 2 * _FEW_POINTS) for direction in others), key=risk)
     directions = [(rule[1] - rule[0])[:-1] for rule in (*rules, other)]
@@ -137,6 +145,7 @@ def _risk(points: Points, loss: Loss, coefficients: Array) -> float:
 
 
 def _constant(points: Points) -> Array:
+    """The rule that always answers the most probable class."""
     coefficients = np.zeros((len(points.truth), points.design.shape[1]))
     coefficients[:, -1] = points.truth @ points.weights
     return coefficients
@@ -147,6 +156,7 @@ def _logistic(points: Points) -> Array:
 
 
 def _polish(starts: Sequence[Array], points: Points, loss: Loss) -> Array:
+    """The best of the ends of long descents from each start."""
     ends = [_descend(start, points, _objective(loss), steps=200) for start in starts]
     return min(ends, key=partial(_risk, points, loss))
 
@@ -194,12 +204,14 @@ def _drawn_class(truth: Array, scores: Array) -> tuple[Array, Array]:
 
 
 def _absolute(law: Conditional, mean: Array, scores: Array) -> tuple[Array, Array]:
-    step, truth = 1e-4, law._replace(mean=mean)
+    step = 1e-4
+    truth = law._replace(mean=mean)
     below, above = (Absolute().expected(scores + d, truth) for d in (-step, step))
     return (below + above)[0] / 2, (above - below) / (2 * step)
 
 
 def _descend(start: Array, points: Points, objective: _Objective, steps: int = 60) -> Array:
+    """The coefficients that L-BFGS reaches from `start` on the weighted mean objective."""
     from scipy.optimize import minimize
 
     weights = points.weights / points.weights.sum()

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array, decide
 from .noise import Noise
 
-LOG_CLIP = 1e-3
+LOG_CLIP = 1e-3  # The least probability in the log loss, which keeps that loss bounded.
 
 
 class Conditional(NamedTuple):
@@ -42,6 +42,7 @@ class Loss(Protocol):
 
 
 def _pick(values: Array, labels: Array) -> Array:
+    """Each row's value for the class that its label names."""
     if values.shape[-1] == 2:
         return np.where(labels, values[..., 1], values[..., 0])
     return np.take_along_axis(values, labels[..., None], -1)[..., 0]
@@ -124,7 +125,8 @@ class Absolute:
         return np.asarray(np.abs(predicted - y))
 
     def expected(self, predicted: Array, truth: Conditional) -> Array:
-        error, noisy = predicted - truth.mean, truth.spread > 0
+        error = predicted - truth.mean
+        noisy = truth.spread > 0
         smoothed = truth.noise.absolute(error / np.where(noisy, truth.spread, 1))
         return np.where(noisy, truth.spread * smoothed, np.abs(error))
 

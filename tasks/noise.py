@@ -61,7 +61,8 @@ class Student:
     def absolute(self, d: Array) -> Array:
         from scipy.special import stdtr
 
-        df, unit = self.df, sqrt(1 - 2 / self.df)
+        df = self.df
+        unit = sqrt(1 - 2 / self.df)
         t = d / unit
         peak = exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(df * pi)
         tail = peak * df / (df - 1) * (1 + t * t / df) ** ((1 - df) / 2)  # E[T; T > t]

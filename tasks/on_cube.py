@@ -9,7 +9,9 @@ from .noise import Noise
 
 class ClassesOnCube(Classification):
     def __init__(self, function: Callable[[Array], Array], dim: int, classes: int) -> None:
-        self.function, self.dim, self.classes = function, dim, classes
+        self.function = function
+        self.dim = dim
+        self.classes = classes
 
     def posterior(self, X: Array) -> Array:
         return self.function(X)
@@ -17,7 +19,10 @@ class ClassesOnCube(Classification):
 
 class MeanOnCube(Regression):
     def __init__(self, function: Callable[[Array], Array], dim: int, sd: float, noise: Noise):
-        self.function, self.dim, self.sd, self.noise = function, dim, sd, noise
+        self.function = function
+        self.dim = dim
+        self.sd = sd
+        self.noise = noise
 
     def mean(self, X: Array) -> Array:
         return self.function(X)

@@ -22,15 +22,19 @@ class Regions:
     def random_tree(cls, dim: int, leaves: int, seed: int) -> "Regions":
         """Split the largest leaf again and again, on a random input, near its middle."""
         rng = np.random.default_rng(seed)
-        lower, upper = np.zeros((leaves, dim)), np.ones((leaves, dim))
+        lower = np.zeros((leaves, dim))
+        upper = np.ones((leaves, dim))
         for new in range(1, leaves):
-            old, axis = (upper - lower)[:new].prod(1).argmax(), rng.integers(dim)
-            lower[new], upper[new] = lower[old], upper[old]
+            old = (upper - lower)[:new].prod(1).argmax()
+            axis = rng.integers(dim)
+            lower[new] = lower[old]
+            upper[new] = upper[old]
             cut = np.interp(rng.uniform(0.3, 0.7), [0, 1], [lower[old, axis], upper[old, axis]])
             upper[old, axis] = lower[new, axis] = cut
         return cls(lower[:-1], upper[:-1])
 
     def locate(self, X: Array) -> Array:
+        """The number of the region in which each x lies."""
         region = np.full(X.shape[:-1], len(self.lower))
         for number, (lower, upper) in enumerate(zip(self.lower, self.upper, strict=True)):
             inside = np.ones(region.shape, bool)
@@ -38,6 +42,7 @@ class Regions:
                 inside &= X[..., axis] >= lower[axis]
             for axis in np.flatnonzero(upper < 1):
                 inside &= X[..., axis] < upper[axis]
+            # Sets `region[inside] = number` without a branch; the boxes are disjoint.
             region -= inside * (len(self.lower) - number)
         return region
 
@@ -56,7 +61,8 @@ class _Piecewise(Distribution):
     blockwise = True
 
     def __init__(self, regions: Regions, values: ArrayLike) -> None:
-        self.regions, self.values = regions, np.asarray(values, float)
+        self.regions = regions
+        self.values = np.asarray(values, float)
         self.dim = regions.lower.shape[1]
         self.volumes = regions.volumes(np.zeros(self.dim), np.ones(self.dim))
 

@@ -5,26 +5,33 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .distribution import Distribution, Regression, remembered
+from .distribution import Distribution, Regression, cached_per_distribution
 from .losses import Conditional, Loss, Squared, ZeroOne
 from .rules import Affine, Boxes, Hyperplanes, Rule
 from .samples import Draw
 from .streams import Stream
 
-BAYES_POINTS = 2**16
+BAYES_POINTS = 2**16  # Of the net on which a Bayes risk is integrated, once for a distribution.
 
 
-class Verdict(NamedTuple):
+class RuleRisks(NamedTuple):
     risks: Array  # (nets, replicates): independent, unbiased values of each rule's risk
     fitted: Array  # The rule's predictions on its own sample.
 
 
-def judge(draw: Draw, rule: Rule, nets: int = 1) -> Verdict:
-    """Apply a rule to its sample and find its risk, with one call of `predict`."""
+def judge(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
+    """Return a rule's true risk and its predictions on its own sample.
+
+    Without a closed form, the excess over the Bayes risk is integrated on each of `nets`
+    independent nets. All the inputs go through one call of `predict`, since calls are costly.
+    """
     X = draw.samples.X
-    if (risk := exact_risk(draw, rule)) is not None:
-        return Verdict(np.tile(risk, (nets, 1)), rule.predict(X))
-    distribution, symmetry, loss = draw.distribution, draw.symmetry, draw.loss
+    risk = exact_risk(draw, rule)
+    if risk is not None:
+        return RuleRisks(np.tile(risk, (nets, 1)), rule.predict(X))
+    distribution = draw.distribution
+    symmetry = draw.symmetry
+    loss = draw.loss
     nodes = [distribution.nodes(draw.stream, f"net {net}", draw.points) for net in range(nets)]
     parts = [X, *(symmetry.show_inputs(inputs) for inputs, _ in nodes)]
     edges = np.cumsum([part.shape[1] for part in parts])[:-1]
@@ -33,14 +40,16 @@ def judge(draw: Draw, rule: Rule, nets: int = 1) -> Verdict:
     excesses = []
     for (inputs, weights), predicted in zip(nodes, answers, strict=True):
         truth = symmetry.show_truth(distribution.truth(inputs), inputs)
-        excesses.append(((loss.expected(predicted, truth) - loss.least(truth)) * weights).sum(1))
-    return Verdict(bayes_risk(distribution, loss) + np.array(excesses), fitted)
+        excess = loss.expected(predicted, truth) - loss.least(truth)
+        excesses.append((excess * weights).sum(1))
+    return RuleRisks(bayes_risk(distribution, loss) + np.array(excesses), fitted)
 
 
-@remembered
+@cached_per_distribution
 def bayes_risk(distribution: Distribution, loss: Loss) -> float:
     """The least risk. If it is integrated, its error is in F as well and cancels in F - b."""
-    if (exact := distribution.bayes_risk(loss)) is not None:
+    exact = distribution.bayes_risk(loss)
+    if exact is not None:
         return exact
     inputs, weights = fixed_nodes(distribution, BAYES_POINTS)
     return float((loss.least(distribution.truth(inputs)) * weights).sum())
@@ -60,54 +69,57 @@ def fixed_nodes(distribution: Distribution, points: int) -> tuple[Array, Any]:
 
 def exact_risk(draw: Draw, rule: Rule) -> Array | None:
     """The closed form, where there is one for this rule and for the Bayes rule."""
-    if _exact_bayes(draw.distribution, draw.loss):
+    if _has_exact_bayes_risk(draw.distribution, draw.loss):
         if isinstance(rule, Boxes):
-            return _boxes(draw, rule)
+            return _risk_of_boxes(draw, rule)
         if isinstance(rule, Hyperplanes) and isinstance(draw.loss, ZeroOne):
-            return _halfspace(draw, rule)
+            return _risk_of_halfspace(draw, rule)
         if isinstance(rule, Affine) and isinstance(draw.loss, Squared):
-            return _affine(draw, rule)
+            return _risk_of_affine(draw, rule)
     return None
 
 
-@remembered
-def _exact_bayes(distribution: Distribution, loss: Loss) -> bool:
+@cached_per_distribution
+def _has_exact_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
     return distribution.bayes_risk(loss) is not None
 
 
-def _boxes(draw: Draw, rule: Boxes) -> Array | None:
-    if (strata := draw.distribution.strata()) is None:
+def _risk_of_boxes(draw: Draw, rule: Boxes) -> Array | None:
+    strata = draw.distribution.strata()
+    if strata is None:
         return None
     masses = draw.distribution.box_masses(*draw.symmetry.undo_boxes(rule.lower, rule.upper))
     if masses is None:
         return None
     truth = draw.symmetry.show_truth(strata)
     risk: Array = np.zeros(len(masses))
-    for s in range(masses.shape[-1]):
+    for index in range(masses.shape[-1]):
         if isinstance(draw.distribution, Regression):
-            stratum = Conditional(truth.mean[:, s, None], truth.spread[s], truth.noise)
+            stratum = Conditional(truth.mean[:, index, None], truth.spread[index], truth.noise)
         else:
-            stratum = truth[:, s, None]
-        risk += (draw.loss.expected(rule.outputs, stratum) * masses[..., s]).sum(1)
+            stratum = truth[:, index, None]
+        risk += (draw.loss.expected(rule.outputs, stratum) * masses[..., index]).sum(1)
     return np.asarray(risk)
 
 
-def _halfspace(draw: Draw, rule: Hyperplanes) -> Array | None:
+def _risk_of_halfspace(draw: Draw, rule: Hyperplanes) -> Array | None:
     if draw.distribution.classes != 2:
         return None
-    weights, bias = rule.weights[:, 1] - rule.weights[:, 0], rule.bias[:, 1] - rule.bias[:, 0]
-    ones = draw.distribution.halfspace_masses(*draw.symmetry.undo_affine(weights, bias))
+    weights = rule.weights[:, 1] - rule.weights[:, 0]
+    bias = rule.bias[:, 1] - rule.bias[:, 0]
+    called_one = draw.distribution.halfspace_masses(*draw.symmetry.undo_affine(weights, bias))
     priors = draw.distribution.halfspace_masses(np.zeros_like(weights[:1]), np.ones(1))
-    if ones is None or priors is None:
+    if called_one is None or priors is None:
         return None
-    risk = ones[:, 0] + priors[:, 1] - ones[:, 1]
-    return np.asarray(np.where(draw.symmetry.turns[:, 0], 1 - risk, risk))
+    risk = called_one[:, 0] + priors[:, 1] - called_one[:, 1]
+    return np.asarray(np.where(draw.symmetry.label_shifts[:, 0], 1 - risk, risk))
 
 
-def _affine(draw: Draw, rule: Affine) -> Array | None:
-    if (moments := draw.distribution.moments()) is None:
+def _risk_of_affine(draw: Draw, rule: Affine) -> Array | None:
+    moments = draw.distribution.moments()
+    if moments is None:
         return None
-    sign = 1 - 2 * draw.symmetry.turns
+    sign = draw.symmetry.label_signs
     weights, bias = draw.symmetry.undo_affine(rule.weights * sign, rule.bias * sign[:, 0])
     slope = (weights[:, None] @ moments.cov_x)[:, 0] - 2 * moments.cov_xf
     variance = (slope * weights).sum(1) + moments.var_f

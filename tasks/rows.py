@@ -14,15 +14,18 @@ class Rows(Distribution):
     """A sample is n different rows at random, or the whole table in its own order."""
 
     def __init__(self, X: Array, y: Array, classes: int) -> None:
-        self.X, self.y, self.classes, self.dim = X, y, classes, X.shape[1]
+        self.X = X
+        self.y = y
+        self.classes = classes
+        self.dim = X.shape[1]
 
     def draw(self, stream: Stream, n: int) -> tuple[Array, Array]:
-        chosen = [
-            np.random.default_rng(seed).choice(len(self.y), n, replace=False)
-            if n < len(self.y)
-            else np.arange(n)
-            for seed in stream.seeds("rows")
-        ]
+        size = len(self.y)
+        if n < size:
+            generators = map(np.random.default_rng, stream.seeds("rows"))
+            chosen = [rng.choice(size, n, replace=False) for rng in generators]
+        else:
+            chosen = [np.arange(n)] * stream.count
         return self.X[chosen], self.y[chosen]
 
     def truth(self, X: Array) -> NoReturn:

@@ -32,13 +32,15 @@ class Samples:
 
     def pick(self, index: Array | slice) -> "Samples":
         """Keep, or repeat, some replicates."""
-        X, y, seeds = self.X[index], self.y[index], self.seeds[index]
+        X = self.X[index]
+        y = self.y[index]
+        seeds = self.seeds[index]
         return replace(self, X=X, y=y, seeds=seeds, replicates=self.replicates[index])
 
 
 @dataclass(frozen=True)
 class Draw:
-    """A block's samples, with what only the judge of a rule may know."""
+    """A block's samples, with the truth that scores a rule and that no method is shown."""
 
     distribution: Distribution
     parameters: dict[str, Any]  # The unit's settings too.

@@ -11,9 +11,10 @@ import numpy as np
 
 from .errors import UnitError
 
-GRID = 21
-MAX_NUMERIC = 6
-MAX_GRID = 2000
+GRID = 21  # Points along one axis: steps of a twentieth of its range, so round values are hit.
+MAX_NUMERIC = 6  # The grid holds every corner, and their number doubles with each parameter.
+MAX_GRID = 2000  # Every point costs replicates before the search can drop any.
+_INNER_POINTS = 12  # Halton points for each numeric parameter, where there are several.
 
 Value: TypeAlias = float | int | str | bool
 Point: TypeAlias = dict[str, Any]
@@ -38,7 +39,9 @@ class Real:
 
     def accept(self, value: Any) -> Value | None:
         """The canonical form of a value, or None if it is not in the range."""
-        return self._round(value) if _is_number(value) and self.low <= value <= self.high else None
+        if _is_number(value) and self.low <= value <= self.high:
+            return self._round(value)
+        return None
 
     def at(self, position: float) -> Value:
         """The value at a position from 0 to 1."""
@@ -47,6 +50,7 @@ class Real:
         return self._round(self.low * (1 - position) + self.high * position)
 
     def position(self, value: float) -> float:
+        """Where a value lies, from 0 to 1: the inverse of `at`."""
         if self.low == self.high:
             return 0.0
         if self.log:
@@ -54,6 +58,7 @@ class Real:
         return (value - self.low) / (self.high - self.low)
 
     def _round(self, value: float) -> Value:
+        """Keep 12 digits and turn -0.0 into 0.0, so that a point has one spelling."""
         return float(f"{value:.12g}") + 0.0
 
 
@@ -65,7 +70,9 @@ class Integer(Real):
         return f"a whole number from {self.low:,} to {self.high:,}"
 
     def accept(self, value: Any) -> Value | None:
-        return super().accept(value) if _is_number(value) and value == int(value) else None
+        if _is_number(value) and value == int(value):
+            return super().accept(value)
+        return None
 
     def _round(self, value: float) -> Value:
         return round(value)
@@ -99,8 +106,12 @@ class Anything:
 
     def accept(self, value: Any) -> Any:
         if self.kind in (int, float):
-            return None if not _is_number(value) else float(value) if self.kind is float else value
-        return value if self.kind is type(None) or isinstance(value, self.kind) else None
+            if not _is_number(value):
+                return None
+            return float(value) if self.kind is float else value
+        if self.kind is type(None) or isinstance(value, self.kind):
+            return value
+        return None
 
 
 Domain: TypeAlias = Real | Choice
@@ -142,39 +153,67 @@ def numeric(space: Space) -> dict[str, Real]:
     return {name: axis for name, axis in space.items() if isinstance(axis, Real)}
 
 
-def grid(space: Space) -> list[Point]:
-    """Where a search starts: a design on the numeric parameters, for every set of choices."""
+def check_space(space: Space) -> None:
+    """Raise UnitError if the space has too many numeric parameters or too large a grid."""
     axes = numeric(space)
     if len(axes) > MAX_NUMERIC:
         raise UnitError(f"{len(axes)} numeric parameters; the limit is {MAX_NUMERIC}, so pin some")
-    choices = {name: axis.values for name, axis in space.items() if isinstance(axis, Choice)}
-    design = dict.fromkeys(
-        tuple(axis.at(t) for axis, t in zip(axes.values(), row, strict=True))
-        for row in _design(len(axes))
-    )
-    if (size := len(design) * prod(map(len, choices.values()))) > MAX_GRID:
+    combinations = prod(len(values) for values in _choices(space).values())
+    if combinations * _position_count(len(axes)) <= MAX_GRID:
+        return
+    # Positions that round to the same values count once, so the grid may still be small enough.
+    size = combinations * len(_numeric_values(axes))
+    if size > MAX_GRID:
         raise UnitError(f"a grid of {size:,} points; the limit is {MAX_GRID:,}, so pin a parameter")
-    points = (
-        dict(zip([*choices, *axes], chosen + values, strict=True))
-        for chosen in product(*choices.values())
-        for values in design
-    )
-    return [{name: point[name] for name in space} for point in points]
 
 
-def _design(axes: int) -> list[tuple[float, ...]]:
-    """Positions in the unit cube: even for one axis, else its corners and Halton points."""
-    if axes <= 1:
-        return [(step / (GRID - 1),) * axes for step in range(GRID)]
-    inner = [
-        tuple(round(_halton(i, base) * (GRID - 1)) / (GRID - 1) for base in (2, 3, 5, 7, 11, 13))
-        for i in range(1, 12 * axes + 1)
+def grid(space: Space) -> list[Point]:
+    """Where a search starts: a design on the numeric parameters, for every set of choices."""
+    check_space(space)
+    axes = numeric(space)
+    choices = _choices(space)
+    points = []
+    for chosen, values in product(product(*choices.values()), _numeric_values(axes)):
+        point = dict(zip([*choices, *axes], chosen + values, strict=True))
+        points.append({name: point[name] for name in space})
+    return points
+
+
+def _choices(space: Space) -> dict[str, tuple[Value, ...]]:
+    return {name: axis.values for name, axis in space.items() if isinstance(axis, Choice)}
+
+
+def _numeric_values(axes: Mapping[str, Real]) -> list[tuple[Value, ...]]:
+    """The distinct values that the numeric parameters take together on the grid."""
+    rows = [
+        tuple(axis.at(position) for axis, position in zip(axes.values(), row, strict=True))
+        for row in _positions(len(axes))
     ]
-    return [*product((0.0, 1.0), repeat=axes), *(row[:axes] for row in inner)]
+    return list(dict.fromkeys(rows))
 
 
-def _halton(index: int, base: int) -> float:
-    return (index % base + _halton(index // base, base)) / base if index else 0.0
+def _positions(axes: int) -> list[tuple[float, ...]]:
+    """Positions in the unit cube: even steps for one axis, else its corners and Halton points."""
+    steps = GRID - 1
+    if axes == 0:
+        return [()]
+    if axes == 1:
+        return [(step / steps,) for step in range(GRID)]
+    from scipy.stats import qmc  # Slow to import, so only a grid of several axes pays for it.
+
+    corners = list(product((0.0, 1.0), repeat=axes))
+    # The first Halton point is the origin, which is a corner.
+    halton = qmc.Halton(axes, scramble=False).fast_forward(1).random(_INNER_POINTS * axes)
+    inner = np.round(halton * steps) / steps
+    return corners + [tuple(row) for row in inner.tolist()]
+
+
+def _position_count(axes: int) -> int:
+    """The length of `_positions(axes)`, without building them."""
+    if axes == 1:
+        return GRID
+    corners: int = 2**axes
+    return corners + _INNER_POINTS * axes
 
 
 def _is_number(value: Any) -> bool:

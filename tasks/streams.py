@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Array
 
-_BITS = 30
+_BITS = 30  # Of each coordinate of a net, so that it fits a signed 32-bit integer.
 
 
 @dataclass(frozen=True)

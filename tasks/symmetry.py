@@ -21,19 +21,32 @@ class Symmetry:
     signs: Array  # (replicates, dim)
     offsets: Array
     order: Array
-    turns: Array  # (replicates, cells or 1): added to a class; in regression, 1 flips the sign
+    # (replicates, cells or 1). Added to a class, modulo `classes`. In regression, 1 negates y.
+    label_shifts: Array
     classes: int
 
     @classmethod
     def draw(cls, distribution: Distribution, stream: Stream, literal: bool) -> "Symmetry":
-        dim, cells, classes = distribution.dim, distribution.cells, distribution.classes
-        u = stream.uniforms("symmetry", 2 * dim + max(cells, 1)) * (not literal)
-        signs = np.where((u[:, :dim] > 0.5) & (cells == 0), -1.0, 1.0)
+        """A random symmetry for each replicate, or with `literal` the identity."""
+        dim = distribution.dim
+        cells = distribution.cells
+        classes = distribution.classes
+        u = stream.uniforms("symmetry", 2 * dim + max(cells, 1))
+        if literal:
+            u = np.zeros_like(u)
+        reflected = (u[:, :dim] > 0.5) & (cells == 0)  # The number of a cell is never reflected.
+        signs = np.where(reflected, -1.0, 1.0)
         order = u[:, dim : 2 * dim].argsort(1, kind="stable")
-        turns = (u[:, 2 * dim :] * (classes or 2)).astype(np.intp)
-        return cls(signs, distribution.centre * (1 - signs), order, turns, classes)
+        label_shifts = (u[:, 2 * dim :] * (classes or 2)).astype(np.intp)
+        return cls(signs, distribution.centre * (1 - signs), order, label_shifts, classes)
+
+    @property
+    def label_signs(self) -> Array:
+        """In regression, the factor of 1 or -1 on y, in the shape of `label_shifts`."""
+        return _signs(self.label_shifts)
 
     def show_inputs(self, X: Array) -> Array:
+        """The inputs as a method sees them."""
         replicate = np.arange(len(X))[:, None]
         columns = X.swapaxes(1, 2)[replicate, self.order]
         columns *= self.signs[replicate, self.order, None]
@@ -41,39 +54,48 @@ class Symmetry:
         return np.ascontiguousarray(columns).swapaxes(1, 2)
 
     def show_labels(self, y: Array, X: Array) -> Array:
-        turns = self._turns(X)
+        """The labels at the distribution's own inputs X, as a method sees them."""
+        label_shifts = self._shifts_at(X)
         if not self.classes:
-            return np.asarray(y * (1 - 2 * turns))
-        turned = y + turns
-        return np.asarray(turned - self.classes * (turned >= self.classes))
+            return np.asarray(y * _signs(label_shifts))
+        shifted = y + label_shifts
+        # This is `shifted % classes`, without the cost of an integer division.
+        return np.asarray(shifted - self.classes * (shifted >= self.classes))
 
     def show_truth(self, truth: Any, X: Array | None = None) -> Any:
         """The law of the labels as shown, at the inputs X or in each stratum."""
-        turns = self._turns(X)
+        label_shifts = self._shifts_at(X)
         if not self.classes:
-            return Conditional(truth.mean * (1 - 2 * turns), truth.spread, truth.noise)
+            return Conditional(truth.mean * _signs(label_shifts), truth.spread, truth.noise)
         columns = np.moveaxis(truth if truth.ndim == 3 else truth[None], -1, 0)
         shown = columns
-        for turn in range(1, self.classes):
-            shown = np.where(turns == turn, np.roll(columns, turn, 0), shown)
+        for shift in range(1, self.classes):
+            shown = np.where(label_shifts == shift, np.roll(columns, shift, 0), shown)
         return np.moveaxis(shown, 0, -1)
 
     def undo_boxes(self, lower: Array, upper: Array) -> tuple[Array, Array]:
         """Boxes of shown inputs, as boxes of the distribution's own."""
-        replicate, back = np.arange(len(lower))[:, None], self.order.argsort(1)
-        signs, offsets = self.signs[..., None], self.offsets[..., None]
-        a, b = (
+        replicate = np.arange(len(lower))[:, None]
+        back = self.order.argsort(1)
+        signs = self.signs[..., None]
+        offsets = self.offsets[..., None]
+        one, other = (
             (np.ascontiguousarray(edge.swapaxes(1, 2)[replicate, back]) - offsets) * signs
             for edge in (lower, upper)
         )
-        return np.minimum(a, b).swapaxes(1, 2), np.maximum(a, b).swapaxes(1, 2)
+        return np.minimum(one, other).swapaxes(1, 2), np.maximum(one, other).swapaxes(1, 2)
 
     def undo_affine(self, weights: Array, bias: Array) -> tuple[Array, Array]:
         """An affine function of shown inputs, as one of the distribution's own."""
         weights = np.take_along_axis(weights, self.order.argsort(1), 1)
         return weights * self.signs, bias + (weights * self.offsets).sum(1)
 
-    def _turns(self, X: Array | None) -> Array:
-        if X is None or self.turns.shape[1] == 1:
-            return self.turns
-        return np.take_along_axis(self.turns, X[..., 0].astype(np.intp), 1)
+    def _shifts_at(self, X: Array | None) -> Array:
+        if X is None or self.label_shifts.shape[1] == 1:
+            return self.label_shifts
+        return np.take_along_axis(self.label_shifts, X[..., 0].astype(np.intp), 1)
+
+
+def _signs(label_shifts: Array) -> Array:
+    """1 for a shift of 0, and -1 for a shift of 1."""
+    return np.asarray(1 - 2 * label_shifts)

@@ -13,14 +13,17 @@ from .distribution import Distribution
 from .errors import UnitError
 from .losses import LOSSES, LOSSES_OF
 from .samples import Draw
-from .space import Anything, Choice, Domain, Integer, Point, Space, checked, grid
+from .space import Anything, Choice, Domain, Integer, Point, Space, check_space, checked
 from .streams import Stream
 
+# Limits that keep the sample of one replicate within a worker's memory.
 MAX_N = 1_000_000
 MAX_DIM = 200
 MAX_CELLS = 20_000_000  # n * dim
 DIM = Integer(1, MAX_DIM)
-_POINTS = Choice((0, *(2**power for power in range(4, 17))))
+_POINTS = Choice((0, *(2**power for power in range(4, 17))))  # Sobol nets come in powers of 2.
+_FEWEST_POINTS = 128  # Of a net chosen by default, however small the sample.
+_MOST_POINTS = 4096  # Of such a net: it bounds the cost of predicting.
 T = TypeVar("T")
 
 
@@ -44,9 +47,8 @@ class Unit:
     space: Space
     n: int
     settings: Mapping[str, Any] = field(default_factory=dict)
-    domains: Mapping[str, Domain | Anything] = field(
-        default_factory=dict
-    )  # What each setting may be changed to.
+    # What each setting may be changed to.
+    domains: Mapping[str, Domain | Anything] = field(default_factory=dict)
     loss: str = ""  # The kind's first loss by default.
     base: str | Callable[..., float] = "bayes"
     scale: float | Callable[..., float] = 1.0  # In the default loss; may depend on the settings.
@@ -61,32 +63,36 @@ class Unit:
         if self.kind not in LOSSES_OF:
             raise UnitError(f"kind must be 'classification' or 'regression', not {self.kind!r}")
         object.__setattr__(self, "loss", self.loss or LOSSES_OF[self.kind][0])
-        for key, domain in self._own_domains().items():
+        for key, domain in self._common_domains().items():
             object.__setattr__(self, key, self._checked(key, domain, getattr(self, key)))
-        if clash := self._own_domains().keys() & {*self.space, *self.settings}:
+        clash = self._common_domains().keys() & {*self.space, *self.settings}
+        if clash:
             raise UnitError(f"{self.name}: {min(clash)!r} is a setting of every unit; rename yours")
-        if self.n * self._checked("dim", DIM, self.settings.get("dim", 1)) > MAX_CELLS:
+        dim = self._checked("dim", DIM, self.settings.get("dim", 1))
+        if self.n * dim > MAX_CELLS:
             raise UnitError(f"{self.name}: n * dim may be at most {MAX_CELLS:,}")
         if not 0 < self.loss_scale < inf:
             raise UnitError(f"{self.name}: the scale must be a positive number")
-        grid(self.space)
+        check_space(self.space)
 
     def configure(self, changes: Mapping[str, Any]) -> "Unit":
         """Change settings and pin parameters."""
-        own, space, settings = {}, dict(self.space), dict(self.settings)
+        common = {}
+        space = dict(self.space)
+        settings = dict(self.settings)
         for key, value in changes.items():
-            if key in self._own_domains() or key == "base":
-                own[key] = value
+            if key in self._common_domains() or key == "base":
+                common[key] = value
             elif key in space:
                 space[key] = Choice((self._checked(key, space[key], value),))
             elif key in self.domains:
                 settings[key] = self._checked(key, self.domains[key], value)
             else:
-                known = [*self.space, *self.domains, *self._own_domains(), "base"]
+                known = [*self.space, *self.domains, *self._common_domains(), "base"]
                 near = get_close_matches(key, known, 1)
                 hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(known)}"
                 raise UnitError(f"unit {self.name} has no setting {key!r}; {hint}")
-        return replace(self, space=space, settings=settings, **own)
+        return replace(self, space=space, settings=settings, **common)
 
     def describe(self) -> dict[str, Any]:
         """Every setting and pinned parameter, by the name that `configure` takes."""
@@ -95,16 +101,18 @@ class Unit:
             for name, axis in self.space.items()
             if isinstance(axis, Choice) and len(axis.values) == 1
         }
-        return {key: getattr(self, key) for key in self._own_domains()} | {
-            **self.settings,
-            **pinned,
-        }
+        common = {key: getattr(self, key) for key in self._common_domains()}
+        return {**common, **self.settings, **pinned}
 
     @property
     def loss_scale(self) -> float:
         """The fixed size, in the loss's units, of which a precision is a fraction."""
         scale = bound_to(self.scale, self.settings)() if callable(self.scale) else self.scale
-        return float({"absolute": sqrt(abs(scale)), "log": 4 * scale}.get(self.loss, scale))
+        if self.loss == "absolute":
+            return sqrt(abs(scale))
+        if self.loss == "log":
+            return float(4 * scale)
+        return float(scale)
 
     @property
     def known_classes(self) -> int:
@@ -121,12 +129,11 @@ class Unit:
         values = {**self.settings, **point, "n": self.n}
         key = json.dumps([seed, self.name, values], sort_keys=True, default=_kind_of)
         stream = Stream(key, block.start, len(block))
-        # Fits on larger samples cost more and vary less, and nets are coarser in many inputs.
-        wanted = max(self.n, 128) * (1 if distribution.dim <= 3 else 2)
-        points = self.points or min(2 ** (wanted - 1).bit_length(), 4096)
+        points = self.points or _default_points(self.n, distribution.dim)
         return Draw(distribution, values, LOSSES[self.loss], stream, self.n, self.literal, points)
 
-    def _own_domains(self) -> dict[str, Domain]:
+    def _common_domains(self) -> dict[str, Domain]:
+        """The ranges of the settings that every unit has."""
         return {
             "n": Integer(2, MAX_N),
             "loss": Choice(LOSSES_OF[self.kind]),
@@ -138,6 +145,15 @@ class Unit:
         return checked(key, domain, value, owner=f"unit {self.name}")
 
 
+def _default_points(n: int, dim: int) -> int:
+    """The size of the net on which a risk is integrated: a power of 2."""
+    wanted = max(n, _FEWEST_POINTS)  # Fits on larger samples cost more and vary less.
+    if dim > 3:
+        wanted *= 2  # Nets are coarser in many inputs.
+    next_power_of_two = 1 << (wanted - 1).bit_length()
+    return min(next_power_of_two, _MOST_POINTS)
+
+
 def _kind_of(value: object) -> str:
-    """A setting that is an object is code, on which a stream never depends."""
+    """The name of a value's type, which stands for it in a key: no stream depends on code."""
     return type(value).__name__

@@ -10,11 +10,14 @@ class Objective(BaseObjective):
     sampling_strategy = "run_once"
 
     def set_data(self, unit, point):
-        self.unit, self.point, self.rng = unit, point, np.random.default_rng()
+        self.unit = unit
+        self.point = point
+        self.rng = np.random.default_rng()
 
     def get_objective(self):
         X, y = baseline.draw(self.unit, self.point, baseline.N + baseline.TEST, self.rng)
-        self.X, self.y = X[baseline.N :], y[baseline.N :]
+        self.X = X[baseline.N :]
+        self.y = y[baseline.N :]
         return {"unit": self.unit, "X": X[: baseline.N], "y": y[: baseline.N]}
 
     def evaluate_result(self, model):

@@ -19,19 +19,23 @@ class Boundary(Classification):
     def __init__(
         self, side: Callable[[Array], Array], dim: int, classes: int, flip: float, normal: bool
     ) -> None:
-        self.side, self.dim, self.classes, self.normal = side, dim, classes, normal
-        self.flip, self.centre = flip, 0.0 if normal else 0.5
+        self.side = side
+        self.dim = dim
+        self.classes = classes
+        self.normal = normal
+        self.flip = flip
+        self.centre = 0.0 if normal else 0.5
 
     def inputs(self, u: Array) -> Array:
         return normal_quantile(u) if self.normal else u
 
     def posterior(self, X: Array) -> Array:
-        return self._blur(self.side(X))
+        return self._posterior_given(self.side(X))
 
     def bayes_risk(self, loss: Loss) -> float:
-        return float(loss.least(self._blur(np.zeros(1, np.intp)))[0])
+        return float(loss.least(self._posterior_given(np.zeros(1, np.intp)))[0])
 
-    def _blur(self, labels: Array) -> Array:
+    def _posterior_given(self, labels: Array) -> Array:
         wrong = self.flip / (self.classes - 1)
         return np.asarray(one_hot(labels, self.classes) * (1 - self.flip - wrong) + wrong)
 
@@ -42,7 +46,11 @@ def spheres(noise: float, dim: int = 10, classes: int = 2) -> Boundary:
     from scipy.special import chdtri
 
     edges = chdtri(dim, 1 - np.arange(1, classes) / classes)
-    return Boundary(lambda X: edges.searchsorted((X * X).sum(-1)), dim, classes, noise, True)
+
+    def shell(X: Array) -> Array:
+        return np.asarray(edges.searchsorted((X * X).sum(-1)))
+
+    return Boundary(shell, dim, classes, noise, normal=True)
 
 
 @built_in(
@@ -65,4 +73,4 @@ def smooth_boundary(
         # Measured from its value at the centre, so the boundary always crosses the cube.
         return np.asarray(np.cos((X - 0.5) @ waves + phases).sum(-1) > np.cos(phases).sum())
 
-    return Boundary(side, dim, 2, noise, False)
+    return Boundary(side, dim, 2, noise, normal=False)

@@ -10,6 +10,7 @@ from ..tasks.arrays import Array
 from ..tasks.distribution import Moments
 from . import built_in
 
+# The lowest and the highest resistance, frequency, inductance and capacitance.
 _CIRCUIT = np.array([[0, 40 * np.pi, 0, 1], [100, 560 * np.pi, 1, 11]])
 
 
@@ -19,8 +20,12 @@ class OnBox(Regression):
     blockwise = True
 
     def __init__(self, function: Callable[..., Array], used: int, box: Array, sd: float) -> None:
-        self.function, self.used, self.sd = function, used, sd
-        self.low, self.span, self.dim = box[0], box[1] - box[0], box.shape[1]
+        self.function = function
+        self.used = used
+        self.sd = sd
+        self.low = box[0]
+        self.span = box[1] - box[0]
+        self.dim = box.shape[1]
         self.centre = box.mean(0)
 
     def inputs(self, u: Array) -> Array:
@@ -43,7 +48,10 @@ class Fried(OnBox):
 
 @cache
 def _fried_moments() -> tuple[float, Array, float]:
-    """Gauss-Legendre nodes give these to rounding error: the sine is entire, the rest quadratic."""
+    """The mean of f, its covariance with each input that it uses, and its variance.
+
+    Gauss-Legendre nodes give these to rounding error: the sine is entire, the rest quadratic.
+    """
     rules = [np.polynomial.legendre.leggauss(order) for order in (20, 20, 3, 2, 2)]
     x = np.meshgrid(*((nodes + 1) / 2 for nodes, _ in rules))
     weight = np.prod(np.meshgrid(*(weights / 2 for _, weights in rules)), 0)

@@ -22,7 +22,8 @@ class Hyperplane(Regression):
     noise = Uniform()
 
     def __init__(self, dim: int, width: float) -> None:
-        self.dim, self.sd = dim, width / sqrt(3)
+        self.dim = dim
+        self.sd = width / sqrt(3)
 
     def mean(self, X: Array) -> Array:
         return np.asarray(X.sum(-1))
@@ -54,8 +55,11 @@ class GaussianLinear(Regression):
     centre = 0.0
 
     def __init__(self, cov: Array, weights: Array, sd: float, noise: Noise = _NORMAL) -> None:
-        self.cov, self.weights = cov, weights / sqrt(weights @ cov @ weights)
-        self.dim, self.sd, self.noise = len(cov), sd, noise
+        self.cov = cov
+        self.weights = weights / sqrt(weights @ cov @ weights)
+        self.dim = len(cov)
+        self.sd = sd
+        self.noise = noise
         self._factor = np.linalg.cholesky(cov)
 
     def inputs(self, u: Array) -> Array:
@@ -77,7 +81,7 @@ def linear_dense(noise: float, dim: int = 10) -> GaussianLinear:
 @built_in("linear-sparse", "regression", {"noise": _NOISE}, scale=2, informative=Integer(1, 200))
 def linear_sparse(noise: float, dim: int = 30, informative: int = 3) -> GaussianLinear:
     """A few weights that are not zero: the gain from selecting inputs."""
-    return GaussianLinear(np.eye(dim), 1.0 * (np.arange(dim) < informative), noise)
+    return GaussianLinear(np.eye(dim), np.where(np.arange(dim) < informative, 1.0, 0.0), noise)
 
 
 @built_in("linear-collinear", "regression", {"noise": _NOISE}, scale=2, correlation=Real(0, 0.999))

@@ -13,16 +13,16 @@ _SEPARATION = Real(0, 5)  # The distance between the means, in standard deviatio
 _SIGNAL = Real(0, 2)  # A multiple of the published distance.
 
 
-def _pair(separation: float, dim: int, informative: int | None = None) -> Array:
+def _opposite_means(separation: float, dim: int, informative: int | None = None) -> Array:
     """Two means, opposite one another on the diagonal of the first inputs."""
-    direction = np.arange(dim) < (informative or dim)
+    direction = np.where(np.arange(dim) < (informative or dim), 1.0, 0.0)
     return np.outer([-0.5, 0.5], direction * separation / sqrt(direction.sum()))
 
 
 @built_in("gaussians", "classification", {"separation": Real(0, 4), "difference": Real(0, 1)})
 def gaussians(separation: float, difference: float, dim: int = 10) -> GaussianMixture:
     """Covariances I and (1 + difference) I: when a linear rule beats the quadratic one."""
-    return GaussianMixture(_pair(separation, dim), sds=[1, sqrt(1 + difference)])
+    return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(1 + difference)])
 
 
 @built_in(
@@ -51,13 +51,13 @@ def gaussians_equal(
 @built_in("gaussians-unequal", "classification", {"separation": _SEPARATION}, ratio=Real(1, 100))
 def gaussians_unequal(separation: float, dim: int = 10, ratio: float = 1.5) -> GaussianMixture:
     """Covariances I and ratio * I: a curved boundary that takes many rows to learn."""
-    return GaussianMixture(_pair(separation, dim), sds=[1, sqrt(ratio)])
+    return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(ratio)])
 
 
 @built_in("twonorm", "classification", {"signal": _SIGNAL}, n=300)
 def twonorm(signal: float, dim: int = 20) -> GaussianMixture:
     """Breiman's twonorm at signal 1: a little signal in every input."""
-    return GaussianMixture(_pair(4 * signal, dim))
+    return GaussianMixture(_opposite_means(4 * signal, dim))
 
 
 @built_in("threenorm", "classification", {"signal": _SIGNAL}, n=300, dim=Integer(2, 200))
@@ -79,23 +79,28 @@ def ringnorm(sd: float, dim: int = 20, shift: float = 1.0) -> GaussianMixture:
 )
 def sparse_signal(separation: float, dim: int = 30, informative: int = 2) -> GaussianMixture:
     """Two inputs that matter among many that do not: distraction by irrelevant inputs."""
-    return GaussianMixture(_pair(separation, dim, informative))
+    return GaussianMixture(_opposite_means(separation, dim, informative))
 
 
 @built_in("imbalance", "classification", {"minority": Real(0.02, 0.5)}, separation=Real(0, 10))
 def imbalance(minority: float, dim: int = 5, separation: float = 2.0) -> GaussianMixture:
     """A rare class: learning from a few examples of it, or none."""
-    return GaussianMixture(_pair(separation, dim), weights=[1 - minority, minority])
+    return GaussianMixture(_opposite_means(separation, dim), weights=[1 - minority, minority])
 
 
 class Waveform(Classification):
     """Each class mixes two of three triangular waves in a uniform proportion, plus noise."""
 
-    dim, classes, latent, centre, blockwise = 21, 3, 1, 0.0, True
+    dim = 21
+    classes = 3
+    latent = 1
+    centre = 0.0
+    blockwise = True
 
     def __init__(self, noise: float) -> None:
         waves = np.maximum(6 - np.abs(np.arange(1, 22) - np.array([[11], [15], [7]])), 0.0)
-        self.noise, self.start = noise, waves[[0, 0, 1]]
+        self.noise = noise
+        self.start = waves[[0, 0, 1]]
         self.step = waves[[1, 2, 2]] - self.start
         self._rotation = np.linalg.qr(self.step.T, mode="complete").Q
 
@@ -111,10 +116,12 @@ class Waveform(Classification):
 
         scores = []
         for start, step in zip(self.start, self.step, strict=True):
-            gap, length = (X - start) / self.noise, np.linalg.norm(step) / self.noise
+            gap = (X - start) / self.noise
+            length = np.linalg.norm(step) / self.noise
             along = (gap * step).sum(-1) / np.linalg.norm(step)
             near = np.minimum(along, length - along)  # By symmetry; this tail keeps its digits.
-            inner, outer = log_ndtr(near), log_ndtr(near - length)
+            inner = log_ndtr(near)
+            outer = log_ndtr(near - length)
             mass = inner + np.log1p(-np.exp(outer - inner))
             scores.append(mass - np.log(length) - ((gap * gap).sum(-1) - along**2) / 2)
         return softmax(by_class(scores))

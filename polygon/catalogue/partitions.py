@@ -7,11 +7,14 @@ import numpy as np
 from ..tasks import Cells, Choice, Integer, PiecewiseClasses, PiecewiseMean, Real, Regions
 from . import built_in
 
-_NOISE, _CELLS, _SEED = Real(0, 0.5), Integer(2, 10_000), Integer(0, 10**6)
+_NOISE = Real(0, 0.5)
+_CELLS = Integer(2, 10_000)
+_SEED = Integer(0, 10**6)
 _LEAVES = Integer(2, 64)
 
 
 def _corner(dim: int, volume: float) -> Regions:
+    """A cube of the given volume at the origin, and the rest."""
     return Regions(np.zeros((1, dim)), np.full((1, dim), volume ** (1 / dim)))
 
 
@@ -22,8 +25,9 @@ def model_a(leg: int, t: float, dim: int = 2, v0: float = 0.83) -> PiecewiseClas
     Nedel'ko 2013. On leg 1 the cube has volume v0 and P(y = 1) = t / 2 in it; on leg 2 it has
     volume t and is pure noise.
     """
-    volume, inside = (v0, t / 2) if leg == 1 else (t, 0.5)
-    return PiecewiseClasses(_corner(dim, volume), [inside, 1])
+    if leg == 1:
+        return PiecewiseClasses(_corner(dim, v0), [t / 2, 1])
+    return PiecewiseClasses(_corner(dim, t), [0.5, 1])
 
 
 @built_in("model-b", "classification", {"g": _NOISE})
@@ -46,7 +50,9 @@ def histogram_worst(t: float, n: int, k: int = 50) -> Cells:
     are pure noise and grow to 1 / k.
     """
     mass = np.interp(t, [0.5, 1], [1 / max(n, k), 1 / k])
-    return Cells([*[mass] * (k - 1), 1 - (k - 1) * mass], [*[min(t, 0.5)] * (k - 1), 0])
+    masses = np.append(np.full(k - 1, mass), 1 - (k - 1) * mass)
+    noise = np.append(np.full(k - 1, min(t, 0.5)), 0)
+    return Cells(masses, noise)
 
 
 @built_in(
@@ -77,9 +83,11 @@ def random_tree(
 def checkerboard(squares: int, dim: int = 2, noise: float = 0.1) -> PiecewiseClasses:
     """A checkerboard on two inputs: interactions that no single input shows."""
     dark = np.array([at for at in product(range(squares), repeat=2) if sum(at) % 2])
-    lower, upper = np.zeros((len(dark), dim)), np.ones((len(dark), dim))
-    lower[:, :2], upper[:, :2] = dark / squares, (dark + 1) / squares
-    return PiecewiseClasses(Regions(lower, upper), [*[1 - noise] * len(dark), noise])
+    lower = np.zeros((len(dark), dim))
+    upper = np.ones((len(dark), dim))
+    lower[:, :2] = dark / squares
+    upper[:, :2] = (dark + 1) / squares
+    return PiecewiseClasses(Regions(lower, upper), np.append(np.full(len(dark), 1 - noise), noise))
 
 
 @built_in("piecewise", "regression", {"noise": Real(0, 1)}, scale=2, leaves=_LEAVES, variant=_SEED)

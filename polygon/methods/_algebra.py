@@ -7,6 +7,9 @@ from ..tasks.arrays import Array
 _CONDITION = 1e6  # Of the scatter matrix, up to which it may stand in for the rows.
 _RANK = 1e-11  # A singular value below this, for inputs of size 1, is rounding error.
 _ALIKE = 1e3  # Inputs whose sizes differ by less keep their units.
+_JITTER = 1e-13  # On the diagonal, so that a singular scatter matrix has a Cholesky factor.
+# Leaving out a row divides by 1 - its leverage. Below this, too few digits remain, so it is refit.
+LEAST_SLACK = 1e-4
 
 
 def centre(X: Array) -> tuple[Array, Array]:
@@ -18,6 +21,7 @@ def centre(X: Array) -> tuple[Array, Array]:
 
 
 def scatter(rows: Array) -> Array:
+    """The sum of the rows' outer products, for each replicate."""
     return np.asarray(rows.swapaxes(1, 2) @ rows)
 
 
@@ -34,16 +38,16 @@ def whitening(rows: Array, size: Array) -> tuple[Array, Array]:
     Inputs of very different `size` are rescaled first, so that none is lost beside another.
     """
     dim = size.shape[1]
-    standard = scatter(rows) / size[:, :, None] / size[:, None] + 1e-13 * np.eye(dim)
+    standard = scatter(rows) / size[:, :, None] / size[:, None] + _JITTER * np.eye(dim)
     factor = np.linalg.inv(np.linalg.cholesky(standard)).swapaxes(1, 2)
     full = np.einsum("rij,rij->r", factor, factor) < _CONDITION
     factor = factor / size[:, :, None]
-    if (hard := np.flatnonzero(~full)).size:  # Squaring would lose half the digits of these.
+    hard = np.flatnonzero(~full)
+    if hard.size:  # Squaring would lose half the digits of these, so take the rows' own SVD.
         longest = size[hard].max(1, keepdims=True)
         unit = np.where(longest < _ALIKE * size[hard].min(1, keepdims=True), longest, size[hard])
-        scaled = np.pad(
-            rows[hard] / unit[:, None], [(0, 0), (0, max(dim - rows.shape[1], 0)), (0, 0)]
-        )
+        missing_rows = max(dim - rows.shape[1], 0)
+        scaled = np.pad(rows[hard] / unit[:, None], [(0, 0), (0, missing_rows), (0, 0)])
         _, values, vectors = np.linalg.svd(scaled, full_matrices=False)
         lengths = np.where(values > _RANK, values, np.inf)
         factor[hard] = vectors.swapaxes(1, 2) / lengths[:, None] / unit[:, :, None]

@@ -10,20 +10,21 @@ from ..tasks.arrays import Array, by_class, softmax
 from ..tasks.losses import answer
 from ..tasks.rules import Hyperplanes
 from ..tasks.samples import Samples
-from ._algebra import centre, scatter, sizes, whitening
+from ._algebra import LEAST_SLACK, centre, scatter, sizes, whitening
 from .method import Blockwise, built_in, growth_of
 
 _ABSENT = -1e30  # The log prior of a class that the sample lacks.
-_RIDGE = 1e-3
+_RIDGE = 1e-3  # Share of each input's variance that makes a borrowed covariance invertible.
 
 
-class _Classes:
+class _ClassSummary:
     """Class counts and means, with inputs measured from the sample's mean."""
 
     def __init__(self, samples: Samples) -> None:
         self.origin, self.X = centre(samples.X)
         self.member = (samples.y[:, None] == np.arange(samples.classes)[:, None]).astype(float)
-        self.n, self.counts = samples.y.shape[1], self.member.sum(2)
+        self.n = samples.y.shape[1]
+        self.counts = self.member.sum(2)
         self.means = self.member @ self.X / np.maximum(self.counts, 1)[..., None]
         self.size = sizes(self.X)
         self.residuals = self.X - self.member.swapaxes(1, 2) @ self.means
@@ -34,19 +35,22 @@ def _log_prior(counts: Array) -> Array:
 
 
 def _capacity(samples: Samples, degree: int) -> dict[str, float]:
-    """The sign of a polynomial shatters as many points as it has terms."""
+    """The growth bound of a polynomial's sign, which shatters as many points as it has terms."""
     return growth_of(comb(samples.X.shape[2] + degree, degree), samples)
 
 
 def _leave_one_out(samples: Samples) -> tuple[Array, Array]:
-    """Taking out a row changes the pooled scatter by rank one (Sherman and Morrison)."""
-    classes = _Classes(samples)
+    """Leave-one-out predictions, and a mask of the rows that need a real refit instead.
+
+    Taking out a row changes the pooled scatter by rank one (Sherman and Morrison).
+    """
+    classes = _ClassSummary(samples)
     factor, full = whitening(classes.residuals, classes.size)
     X, means, residuals = (rows @ factor for rows in (classes.X, classes.means, classes.residuals))
     own = np.take_along_axis(classes.counts, samples.y, 1)
     stretch = own / np.maximum(own - 1, 1)
     slack = 1 - stretch * (residuals * residuals).sum(2)
-    refit = slack < 1e-4
+    refit = slack < LEAST_SLACK
     if not full.all():  # The update holds if the means lie in the span of the scatter.
         stray = classes.means - means @ (residuals.swapaxes(1, 2) @ classes.residuals)
         refit |= (np.abs(stray) > 1e-7 * classes.size[:, None]).any((1, 2))[:, None]
@@ -68,7 +72,7 @@ def _leave_one_out(samples: Samples) -> tuple[Array, Array]:
 )
 def fisher(samples: Samples) -> Hyperplanes:
     """Fisher's linear rule, with the pseudo-inverse of the pooled covariance."""
-    classes = _Classes(samples)
+    classes = _ClassSummary(samples)
     factor = whitening(classes.residuals, classes.size)[0]
     weights = classes.n * classes.means @ factor @ factor.swapaxes(1, 2)
     offset = (weights * (classes.means / 2 + classes.origin[:, None])).sum(2)
@@ -77,6 +81,8 @@ def fisher(samples: Samples) -> Hyperplanes:
 
 @dataclass(frozen=True)
 class Quadrics:
+    """A quadratic score for each class, whose softmax is its probability."""
+
     means: Array  # (replicates, classes, dim)
     factors: Array  # Each whitens its class.
     bias: Array
@@ -99,7 +105,7 @@ class Quadrics:
 )
 def quadratic(samples: Samples) -> Quadrics:
     """The quadratic rule; a class with a singular covariance borrows the pooled one."""
-    classes = _Classes(samples)
+    classes = _ClassSummary(samples)
     factors = []
     for k in range(samples.classes):
         factor, full = whitening(classes.residuals * classes.member[:, k, :, None], classes.size)

@@ -14,7 +14,10 @@ from .method import Blockwise, built_in
 
 
 def _capacity(samples: Samples, leaves: int = 8) -> dict[str, float]:
-    """Each split has a shape (under 4 ways), an input and a place; each leaf has a class."""
+    """A bound on the log of the number of ways in which the trees can label 2n rows.
+
+    Each split has a shape (under 4 ways), an input and a place; each leaf has a class.
+    """
     n, dim = samples.X.shape[1:]
     return {"log_growth": (leaves - 1) * log(4 * dim * (2 * n + 1)) + leaves * log(2)}
 
@@ -32,7 +35,8 @@ def tree(samples: Samples, leaves: int = 8) -> Boxes:
     from ._tree_loops import descend, grow
 
     columns = np.ascontiguousarray(samples.X.swapaxes(1, 2))
-    y, most = np.ascontiguousarray(samples.y), min(leaves, samples.y.shape[1])
+    y = np.ascontiguousarray(samples.y)
+    most = min(leaves, samples.y.shape[1])
     lower, upper, shares, nodes, cuts = grow(columns, columns.argsort(2), y, samples.classes, most)
 
     def locate(X: Array) -> Array:

@@ -13,8 +13,11 @@ from ..tasks.samples import Samples
 
 
 class Encoder:
-    """A missing number becomes the mean. A category becomes a 0/1 column for each level but the
-    first, and one for "missing" if it has gaps."""
+    """Turns a table's inputs into numbers without gaps.
+
+    A missing number becomes the mean. A category becomes a 0/1 column for each level but the
+    first, and one for "missing" if it has gaps.
+    """
 
     def __init__(self, X: Array, levels: tuple[tuple[float, ...], ...], standardise: bool) -> None:
         self.levels = levels
@@ -24,20 +27,26 @@ class Encoder:
         self.mean = total / np.maximum(present.sum(1, keepdims=True), 1)
         filled = np.where(present, wide, self.mean)
         # What did not vary in these rows, such as a level that they lack, can teach nothing.
-        self.constant, self.first = np.ptp(filled, 1, keepdims=True) == 0, filled[:, :1]
+        self.constant = np.ptp(filled, 1, keepdims=True) == 0
+        self.first = filled[:, :1]
         spread = np.where(self.constant, 1, filled.std(1, keepdims=True))
-        self.shift, self.scale = self.mean * standardise, np.where(standardise, spread, 1)
+        self.shift = self.mean if standardise else 0.0
+        self.scale = spread if standardise else 1.0
 
     def __call__(self, X: Array) -> Array:
         wide = self._widen(X)
-        filled = np.where(self.constant, self.first, np.where(np.isnan(wide), self.mean, wide))
+        filled = np.where(np.isnan(wide), self.mean, wide)
+        filled = np.where(self.constant, self.first, filled)
         return np.asarray((filled - self.shift) / self.scale)
 
     def _widen(self, X: Array) -> Array:
-        columns = [
-            np.nan_to_num(column, nan=-1)[..., None] == codes if codes else column[..., None]
-            for column, codes in zip(np.moveaxis(X, -1, 0), self.levels, strict=True)
-        ]
+        """Replace each category by its 0/1 columns. The code of a missing category is -1."""
+        columns = []
+        for column, codes in zip(np.moveaxis(X, -1, 0), self.levels, strict=True):
+            if codes:
+                columns.append(np.nan_to_num(column, nan=-1)[..., None] == codes)
+            else:
+                columns.append(column[..., None])
         return np.concatenate(columns, -1, dtype=float)
 
 
@@ -77,7 +86,7 @@ class Prepared:
             return None
 
         def shortcut(samples: Samples, **settings: Any) -> Any:
-            encoded = Encoder(samples.X, self.levels, False)(samples.X)
+            encoded = Encoder(samples.X, self.levels, standardise=False)(samples.X)
             return inner(replace(samples, X=encoded), **settings)
 
         return shortcut

@@ -38,6 +38,7 @@ class Kernel:
 
 
 def bumps(X: Array, centres: Array | None) -> Array:
+    """A Gaussian bump of x around each centre, or x itself if there are no centres."""
     if centres is None:
         return X
     distances = (X * X).sum(-1, keepdims=True) - 2 * X @ centres.T + (centres * centres).sum(-1)
@@ -53,19 +54,24 @@ class Trees:
     log: bool
 
     def __call__(self, X: Array) -> Array:
-        flat, total = X.ravel(), np.zeros(1)
+        flat = X.ravel()
+        total = np.zeros(1)
         starts = np.arange(0, X.size, X.shape[-1]).reshape(X.shape[:-1])
         for inputs, cuts, children, outputs in self.trees:
             node = np.zeros(starts.shape, np.intp)
             for _ in range(self.depth):
-                node = children[2 * node + (flat[starts + inputs[node]] > cuts[node])]
+                goes_right = flat[starts + inputs[node]] > cuts[node]
+                node = children[2 * node + goes_right]
             total = total + outputs[node] / len(self.trees)
         return np.asarray(np.log(total + 1e-3) if self.log else total)
 
 
 @dataclass(frozen=True)
 class StandIns:
-    """The family. `noise` multiplies the fitted residual, or divides the fitted log odds."""
+    """A table's stand-ins, as a unit's family. `labels` names the model that gives the truth.
+
+    `noise` multiplies the fitted residual, or divides the fitted log odds.
+    """
 
     inputs: Smoothed
     teachers: Mapping[str, Callable[[Array], Array]]
@@ -79,11 +85,16 @@ class StandIns:
 
 
 class _StandIn(Distribution):
-    blockwise, centre, latent = True, 0.0, 1
+    blockwise = True
+    centre = 0.0
+    latent = 1
 
     def __init__(self, family: StandIns, labels: str, sd: float) -> None:
-        self.family, self.teacher, self.sd = family, family.teachers[labels], sd
-        self.dim, self.classes = family.inputs.rows.shape[1], family.classes
+        self.family = family
+        self.teacher = family.teachers[labels]
+        self.sd = sd
+        self.dim = family.inputs.rows.shape[1]
+        self.classes = family.classes
 
     def inputs(self, u: Array) -> Array:
         return self.family.inputs(u)

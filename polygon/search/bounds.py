@@ -4,11 +4,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import isinf, sqrt
 from statistics import NormalDist
+from typing import NamedTuple
 
 from ..tasks.arrays import Array
 from .tails import Tail
 
-_TAIL_PROOF = 2048
+# A tail that still looks heavy after this many replicates is taken to be so, and ends the search.
+_GIVE_UP_AFTER = 2048
+# Three cumulants fall a little short on small samples. A margin grows by this over their size.
+_SMALL_SAMPLE_WIDENING = 0.3
+
+
+class _Deviations(NamedTuple):
+    """A summary of the replicates' deviations from their mean."""
+
+    squares: float  # Summed.
+    cubes: float  # Summed.
+    lowest: float
+    highest: float
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Values:
         return len(self.x)
 
     def since(self, first: int) -> "Values":
+        """The replicates from number `first` on."""
         return Values(self.x[first:], self.floor, self.ceiling, self.reach)
 
     @cached_property
@@ -37,15 +51,19 @@ class Values:
         return float(self.x.mean())
 
     @cached_property
-    def _sums(self) -> tuple[float, float, float, float]:
+    def _deviations(self) -> _Deviations:
         deviations = self.x - self.mean
         squares = deviations * deviations
-        extremes = float(deviations.min()), float(deviations.max())
-        return float(squares.sum()), float((squares * deviations).sum()), *extremes
+        return _Deviations(
+            squares=float(squares.sum()),
+            cubes=float((squares * deviations).sum()),
+            lowest=float(deviations.min()),
+            highest=float(deviations.max()),
+        )
 
     @property
     def se(self) -> float:
-        return sqrt(self._sums[0] / max(len(self) - 1, 1) / len(self))
+        return sqrt(self._deviations.squares / max(len(self) - 1, 1) / len(self))
 
     @property
     def headroom(self) -> float:
@@ -55,7 +73,7 @@ class Values:
     @property
     def outlier(self) -> float:
         """How far above the mean a replicate has lain."""
-        return self._sums[3]
+        return self._deviations.highest
 
     def upper(self, alpha: float, more: float = 1.0, room: float | None = None) -> float:
         """A bound that the mean exceeds with probability `alpha`.
@@ -67,19 +85,24 @@ class Values:
         return self.mean + self._margin(alpha, max(room, self.outlier), 1, more)
 
     def lower(self, alpha: float, more: float = 1.0) -> float:
+        """A bound that the mean is below with probability `alpha`; `more` is as in `upper`."""
         room = self.mean - self.floor
         if isinf(self.ceiling):
             room = min(room, self.reach)
-        return self.mean - self._margin(alpha, max(room, -self._sums[2]), -1, more)
+        return self.mean - self._margin(alpha, max(room, -self._deviations.lowest), -1, more)
 
     def _margin(self, alpha: float, room: float, sign: int, more: float) -> float:
-        """Gaffke's bound: add one replicate at the end of the range, weight all of them by a flat
-        Dirichlet law, and take a quantile of the weighted mean, here from its first three
+        """The distance from the mean to Gaffke's bound, above it (`sign` 1) or below (-1).
+
+        Add one replicate at the end of the range, `room` from the mean. Weight all of them by a
+        flat Dirichlet law, and take a quantile of the weighted mean, here from its first three
         cumulants. It is near Clopper and Pearson's on 0/1 data, and Student's on much data.
         """
-        count, room = len(self) * more + 1, max(room, 0)
+        count = len(self) * more + 1
+        room = max(room, 0)
         shift = room / count
-        squares, cubes = self._sums[0] * more + room**2, sign * self._sums[1] * more + room**3
+        squares = self._deviations.squares * more + room**2
+        cubes = sign * self._deviations.cubes * more + room**3
         variance = squares / count - shift**2
         if variance <= 0:
             return 0.0
@@ -87,8 +110,8 @@ class Values:
         skew = 2 * third / variance**1.5 * sqrt(count + 1) / (count + 2)
         step = NormalDist().inv_cdf(1 - alpha) / 6 - skew / 36
         quantile = 6 * step * (1 + skew * step + (skew * step) ** 2 / 3)  # Wilson and Hilferty.
-        # Three cumulants fall a little short on small samples, which the last factor makes up.
-        margin = (shift + quantile * sqrt(variance / (count + 1))) * (1 + 0.3 / count)
+        margin = shift + quantile * sqrt(variance / (count + 1))
+        margin *= 1 + _SMALL_SAMPLE_WIDENING / count
         return min(max(margin, 0), room)
 
     @cached_property
@@ -119,6 +142,6 @@ class Values:
     @property
     def hopeless(self) -> bool:
         """Whether a tail looks heavy after so many replicates that a search should give up."""
-        if not self._tails or len(self) < _TAIL_PROOF:
+        if not self._tails or len(self) < _GIVE_UP_AFTER:
             return False
         return any(tail.heavy for tail in (*self._tails, *self.parts))

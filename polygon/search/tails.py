@@ -15,10 +15,13 @@ from ..tasks.arrays import Array
 
 _HEAVY = 0.7  # A shape too heavy to trust.
 _NO_MEAN = 0.85  # A shape that the worst point of a search must rule out.
-_SUSPECT = 0.5  # A shape at which the variance ends.
-_ROUNDING = 1e-10  # Of the scale.
-_MANY = 20  # Values whose fitted shape can clear a tail.
-_FEWEST = 5  # Values to which a shape is fitted.
+_NO_VARIANCE = 0.5  # The shape from which the variance is infinite.
+_ROUNDING = 1e-10  # A difference below this share of the scale is rounding error.
+_ENOUGH_TO_CLEAR = 20  # With fewer values, a fitted shape is too noisy to clear a tail.
+_ENOUGH_TO_FIT = 5  # With fewer values, no shape is fitted.
+# Over the root of the tail's size, these are the shapes that noise alone does not explain.
+_NOISE_LIMIT = 3.5
+_NOISE_LIMIT_IF_SMALL = 5.5  # More lenient, for a tail that has stayed small beside the scale.
 
 
 @dataclass(frozen=True)
@@ -31,58 +34,60 @@ class Tail:
     @property
     def heavy(self) -> bool:
         """Whether the values suggest that the mean does not exist."""
-        size = self._size(5)
-        return self._shape is not None and self._shape > max(_HEAVY, 3.5 / sqrt(size))
+        size = self._size(one_in=5)
+        return self._shape is not None and self._shape > max(_HEAVY, _NOISE_LIMIT / sqrt(size))
 
     @property
     def doubtful(self) -> bool:
         """Whether a shape could be fitted, and may be close to one with no mean."""
         shape = self._shape
-        return shape is not None and shape + 2 * (1 + shape) / sqrt(self._size(5)) > _NO_MEAN
+        return shape is not None and shape + 2 * (1 + shape) / sqrt(self._size(one_in=5)) > _NO_MEAN
 
     @cached_property
     def cleared(self) -> bool:
         """Whether the values are evidence against a tail with no mean."""
-        size = self._size(2)
+        size = self._size(one_in=2)
         if size == 0:
             return False
         threshold, excesses = self._top(size)
-        if self._ends(excesses):
+        if self._reaches_an_end(excesses):
             return not self.heavy
         shape = _fitted_shape(excesses)
         if shape is not None:
             # At shape 1, the estimate's standard error is 2 / sqrt(size).
-            if size >= _MANY and shape < 1 + NormalDist().inv_cdf(_level(size)) * 2 / sqrt(size):
+            critical_shape = 1 + NormalDist().inv_cdf(_level(size)) * 2 / sqrt(size)
+            if size >= _ENOUGH_TO_CLEAR and shape < critical_shape:
                 return True
             # A tail that has stayed small beside the scale is given the benefit of the doubt.
             small = excesses[-1] <= self.scale / 4
-            if size >= _MANY and small and shape < _SUSPECT:
+            if size >= _ENOUGH_TO_CLEAR and small and shape < _NO_VARIANCE:
                 return True
-            errors = 5.5 if small else 3.5
-            if shape > max(_SUSPECT, errors / sqrt(size)):
+            noise_limit = _NOISE_LIMIT_IF_SMALL if small else _NOISE_LIMIT
+            if shape > max(_NO_VARIANCE, noise_limit / sqrt(size)):
                 return False
         # Hill's test. Pareto's tail of shape 1 is as wide as its threshold is high, and then these
         # logarithms are exponential with mean 1. A tail is let pass if it is narrower than what
         # the bounds allow for anyway: a replicate or two, unseen, that lie a whole scale away.
         width = max(threshold, 2 * self.scale / len(self.x))
-        return bool(np.log1p(excesses / width).mean() < _least_mean(size))
+        return bool(np.log1p(excesses / width).mean() < _critical_mean(size))
 
-    def _ends(self, excesses: Array) -> bool:
+    def _reaches_an_end(self, excesses: Array) -> bool:
         """Whether the largest value recurs, exactly or as a cluster, as where a range ends."""
-        largest = np.append(0.0, excesses)[-3 if len(excesses) >= _FEWEST else -2 :]
+        repeats = 3 if len(excesses) >= _ENOUGH_TO_FIT else 2
+        largest = np.append(0.0, excesses)[-repeats:]
         return bool(np.ptp(largest) <= _ROUNDING * self.scale or _is_cluster(excesses))
 
     @cached_property
     def _shape(self) -> float | None:
         """The fit to the top fifth, unless it is rounding or a cluster of equal outliers."""
-        excesses = self._top(self._size(5))[1]
-        if len(excesses) < _FEWEST or _is_cluster(excesses):
+        _, excesses = self._top(self._size(one_in=5))
+        if len(excesses) < _ENOUGH_TO_FIT or _is_cluster(excesses):
             return None
         return _fitted_shape(excesses) if excesses[-1] > _ROUNDING * self.scale else None
 
-    def _size(self, parts: int) -> int:
-        """How many values count as the tail: one in `parts`, or fewer of many."""
-        return min(len(self.x) // parts, int(3 * sqrt(len(self.x))))
+    def _size(self, one_in: int) -> int:
+        """How many values count as the tail: one in `one_in`, and a smaller share of many."""
+        return min(len(self.x) // one_in, int(3 * sqrt(len(self.x))))
 
     def _top(self, size: int) -> tuple[float, Array]:
         """The threshold that `size` values exceed, and their sorted excesses over it."""
@@ -96,10 +101,11 @@ def _level(size: int) -> float:
 
 
 def _is_cluster(excesses: Array) -> bool:
+    """Whether the largest excess is under a twentieth of their sum, so that many are near it."""
     return bool(excesses[-1] < excesses.sum() / 20)
 
 
-def _least_mean(count: int) -> float:
+def _critical_mean(count: int) -> float:
     """What the mean of `count` standard exponentials falls below as often as a test's level.
 
     Wilson and Hilferty's formula, or for one or two values, where that falls short, a lower bound.
@@ -113,7 +119,7 @@ def _least_mean(count: int) -> float:
 def _fitted_shape(excesses: Array) -> float | None:
     """Zhang and Stephens's (2009) estimate from sorted excesses, unless they are few or tied."""
     size = len(excesses)
-    if size < _FEWEST or excesses[size // 4] <= 0:
+    if size < _ENOUGH_TO_FIT or excesses[size // 4] <= 0:
         return None
     steps = np.arange(0.5, 30 + int(sqrt(size)))
     rates = 1 / excesses[-1] + (1 - np.sqrt(len(steps) / steps)) / (3 * excesses[size // 4])

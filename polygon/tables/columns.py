@@ -83,7 +83,8 @@ def decimal_mark(cells: Cells, columns: list[int], reading: Reading) -> str:
     """The mark given, or else the one that more cells use beyond doubt."""
     if reading.decimal:
         return reading.decimal
-    votes, doubt = {".": 0, ",": 0}, None
+    votes = {".": 0, ",": 0}
+    doubt = None
     for column in columns:
         if pa.types.is_string(cells.columns[column].type):
             text = pc.utf8_trim_whitespace(cells.columns[column])
@@ -102,9 +103,11 @@ def decimal_mark(cells: Cells, columns: list[int], reading: Reading) -> str:
 
 def parse(cells: Cells, index: int, reading: Reading, decimal: str, categorical: bool) -> Parsed:
     """Type one column. Numbers become categories only if the user or the source says so."""
-    name, array = cells.names[index], cells.columns[index]
+    name = cells.names[index]
+    array = cells.columns[index]
     if pa.types.is_dictionary(array.type):
-        array, categorical = array.dictionary_decode(), True
+        array = array.dictionary_decode()
+        categorical = True
     kind = array.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         parsed = Parsed(name, "number", _floats(array.cast(pa.float64(), safe=False)))
@@ -124,7 +127,8 @@ def parse(cells: Cells, index: int, reading: Reading, decimal: str, categorical:
     # A mark such as -999 also stands for -999.0.
     marks = _numbers(pa.array(reading.missing, pa.string()), decimal, grouped=False)
     values = np.where(np.isin(parsed.values, marks), np.nan, parsed.values)
-    if (infinite := np.isinf(values)).any():
+    infinite = np.isinf(values)
+    if infinite.any():
         row = int(infinite.argmax())
         raise InputError(
             f"{cells.where(row)}: column {name!r} holds an infinity; "
@@ -138,7 +142,8 @@ def _from_text(
     cells: Cells, name: str, text: pa.Array, decimal: str, grouped: bool, categorical: bool
 ) -> Parsed:
     values = _numbers(text, decimal, grouped)
-    numbers, filled = ~np.isnan(values), text.is_valid().to_numpy(zero_copy_only=False)
+    numbers = ~np.isnan(values)
+    filled = text.is_valid().to_numpy(zero_copy_only=False)
     if (numbers == filled).all():
         return Parsed(name, "number", values)
     if categorical:
@@ -158,13 +163,16 @@ def _from_text(
         if re.fullmatch(r"[-+]?\d[\d.,'\s]*\d", value):
             remedy = "--decimal . or --decimal , to say which is the decimal mark"
             remedy = "another --decimal" if grouped else remedy
-            remedy += ", --delimiter space if these are several numbers" * (" " in value)
+            if " " in value:
+                remedy += ", --delimiter space if these are several numbers"
         raise InputError(
             f"{cells.where(row)}: {value[:40]!r} in column {name!r} is not a plain number; "
             f"mend it, pass {remedy}, or --categorical {name!r} if the column holds labels"
         )
+    if not numbers.any():
+        return _labels(name, "categorical", text)
     note = f"column {name!r} is mostly text, so its {numbers.sum()} number(s) were read as labels"
-    return _labels(name, "categorical", text, *[note] * bool(numbers.any()))
+    return _labels(name, "categorical", text, note)
 
 
 def _numbers(text: pa.Array, decimal: str, grouped: bool) -> NDArray[np.float64]:
@@ -173,7 +181,10 @@ def _numbers(text: pa.Array, decimal: str, grouped: bool) -> NDArray[np.float64]
     if decimal == ",":
         for old, new in ((".", "\0"), (",", "."), ("\0", ",")):
             text = pc.replace_substring(text, old, new)
-    pattern = rf"[-+]?({_UNSIGNED}|(?i:inf|infinity){f'|{_GROUPED}' * grouped})"
+    forms = f"{_UNSIGNED}|(?i:inf|infinity)"
+    if grouped:
+        forms += f"|{_GROUPED}"
+    pattern = f"[-+]?({forms})"
     text = pc.if_else(_matches(text, pattern), text, None)
     if grouped:
         text = pc.replace_substring_regex(text, r"[,'\p{Zs}]", "")

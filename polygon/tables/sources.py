@@ -57,7 +57,8 @@ def from_memory(data: Any) -> Cells:
     elif hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         table = pa.table(data)
         check_size(rows=table.num_rows, columns=table.num_columns)
-        names, columns = table.column_names, table.columns
+        names = table.column_names
+        columns = table.columns
     else:
         data = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
         if data.ndim != 2:
@@ -65,7 +66,8 @@ def from_memory(data: Any) -> Cells:
                 "not a table; pass a path, a pandas, Polars or Arrow table, or a dense 2-D array"
             )
         check_size(rows=data.shape[0], columns=data.shape[1])
-        names, columns = ("",) * data.shape[1], tuple(data.T)
+        names = ("",) * data.shape[1]
+        columns = tuple(data.T)
     arrays = [to_array(column) for column in columns]
     rows = len(arrays[0]) if arrays else 0
     return Cells([str(name) for name in names], arrays, range(1, rows + 1))
@@ -130,7 +132,8 @@ def _delimited(text: str, reading: Reading, target: str | None) -> Cells:
 
 def _workbook(path: Path, reading: Reading, target: str | None) -> Cells:
     with CalamineWorkbook.from_path(path) as book:
-        names, name = book.sheet_names, str(reading.sheet)
+        names = book.sheet_names
+        name = str(reading.sheet)
         if reading.sheet is not None:
             numbered = {str(number): each for number, each in enumerate(names, 1)}
             if name not in names and name not in numbered:
@@ -187,9 +190,12 @@ def _from_rows(rows: list[Row], word: str, reading: Reading, target: str | None)
     rows = rows[start:]
     top, heading = rows[0]
     first = [cell.strip() for cell in heading]
-    if faults := list(_faults(rows, word)):
+    faults = list(_faults(rows, word))
+    if faults:
         others = ", ".join(str(number) for number, _ in faults[1:6])
-        also = f" (also at fault: {word} {others}{', ...' * (len(faults) > 6)})" * bool(others)
+        if len(faults) > 6:
+            others += ", ..."
+        also = f" (also at fault: {word} {others})" if others else ""
         raise InputError(
             f"{word} {faults[0][0]} {faults[0][1]}{also}; mend the file, "
             "or pass --skip if the table starts lower, or --delimiter"
@@ -199,9 +205,13 @@ def _from_rows(rows: list[Row], word: str, reading: Reading, target: str | None)
         header = target in first or _has_header(rows[:SAMPLE_ROWS], word, reading)
         if not header:
             notes.append(f"{word} {top} was read as data; pass --header if it holds column names")
-    rows = rows[header:]
-    if header and (again := [number for number, row in rows if row == heading]):
-        raise InputError(f"{word} {again[0]} repeats the header; delete it, or pass --no-header")
+    if header:
+        rows = rows[1:]
+        again = [number for number, row in rows if row == heading]
+        if again:
+            raise InputError(
+                f"{word} {again[0]} repeats the header; delete it, or pass --no-header"
+            )
     check_size(rows=len(rows), columns=len(first))
     names = first if header else [""] * len(first)
     # A separator at the end of every line makes no column.

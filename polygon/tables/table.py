@@ -142,7 +142,8 @@ def _with_target(cells: Cells, target: Any) -> tuple[Cells, int]:
     if not cells.places:
         raise InputError("the table has no rows of data; check the source, --skip and --header")
     names = [tidy(name) or f"column{i}" for i, name in enumerate(cells.names, 1)]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    twice = [name for name, count in Counter(names).items() if count > 1]
+    if twice:
         raise InputError(
             f"two columns are named {twice[0]!r}; rename one, "
             "or pass --no-header and --skip the header"
@@ -169,14 +170,16 @@ def _find_all(cells: Cells, columns: Columns) -> set[int]:
 
 
 def _find(cells: Cells, column: str | int | np.integer) -> int:
-    names, name = cells.names, tidy(str(column))
+    names = cells.names
+    name = tidy(str(column))
     if name in names:
         if not isinstance(column, str) and names.index(name) != column - 1:
             raise InputError(
                 f"{name} may be a column's name or its number; pass the name as text, {name!r}"
             )
         return names.index(name)
-    if len(alike := [i for i, each in enumerate(names) if each.casefold() == name.casefold()]) == 1:
+    alike = [i for i, each in enumerate(names) if each.casefold() == name.casefold()]
+    if len(alike) == 1:
         return alike[0]
     if name == "last":
         return len(names) - 1
@@ -193,7 +196,8 @@ def _find(cells: Cells, column: str | int | np.integer) -> int:
 def _target(y: Parsed, kind: str | None, notes: list[str]) -> Parsed:
     """Settle the kind of task: the result has levels if it is classification."""
     notes += y.notes
-    what, distinct = f"the target {y.name!r}", len(np.unique(y.values))
+    what = f"the target {y.name!r}"
+    distinct = len(np.unique(y.values))
     if distinct < 2:
         raise InputError(f"{what} is constant, so there is nothing to learn; pick another --target")
     if y.type == "date":
@@ -228,7 +232,9 @@ def _inputs(
     parsed: dict[int, Parsed], kept: set[int], labelled: set[int], notes: list[str]
 ) -> tuple[list[Parsed], list[Parsed]]:
     """Split the columns into inputs and those left out."""
-    inputs, left_out, reasons = [], [], []
+    inputs = []
+    left_out = []
+    reasons = []
     for index, column in parsed.items():
         notes += column.notes
         reason = _unusable(column, index in labelled)
@@ -244,7 +250,7 @@ def _inputs(
         else:
             inputs.append(replace(column, type="categorical") if column.type == "date" else column)
     if not inputs:
-        why = f" ({', '.join(reasons[:3])})" * bool(reasons)
+        why = f" ({', '.join(reasons[:3])})" if reasons else ""
         raise InputError(f"no input column is left{why}; check --drop, --keep and --delimiter")
     return inputs, left_out
 

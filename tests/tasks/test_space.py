@@ -1,9 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 
 from polygon.catalogue import UNITS
 from polygon.tasks import Choice, Integer, Real
 from polygon.tasks.errors import UnitError
-from polygon.tasks.space import checked, domain, grid
+from polygon.tasks.space import check_space, checked, domain, grid
 
 
 def test_one_parameter_has_21_points_with_the_values_that_people_type():
@@ -53,3 +56,30 @@ def test_a_checked_value_is_canonical_and_a_refusal_names_its_owner():
         checked("k", Integer(0, 5), 6)
     with pytest.raises(UnitError, match=r"^unit u: g must be a number from 0 to 1, not 'x'$"):
         checked("g", Real(0, 1), "x", owner="unit u")
+
+
+def test_the_inner_points_are_haltons_rounded_to_twentieths():
+    points = grid({"x": Real(0, 1), "y": Real(0, 1)})
+    # (1/2, 1/3), (1/4, 2/3), (3/4, 1/9) and (1/8, 4/9) follow the four corners.
+    expected = [(0.5, 0.35), (0.25, 0.65), (0.75, 0.1), (0.1, 0.45)]
+    assert [(point["x"], point["y"]) for point in points[4:8]] == expected
+
+
+def test_the_limit_on_a_grid_counts_equal_points_once():
+    choices = {"variant": Choice(tuple(range(500)))}
+    assert len(grid({"a": Integer(0, 1), "b": Integer(0, 1), **choices})) == 2000
+    with pytest.raises(UnitError, match="3,000 points"):
+        check_space({"a": Integer(0, 1), "b": Integer(0, 2), **choices})
+
+
+def test_only_a_grid_of_several_axes_imports_scipy_stats():
+    code = """
+import sys
+from polygon.catalogue import UNITS
+from polygon.tasks.space import check_space, grid
+units = UNITS.all()
+grid(units["model-a"].space)
+grid(units["gaussians"].configure({"difference": 0}).space)
+assert "scipy.stats" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

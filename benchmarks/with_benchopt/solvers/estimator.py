@@ -7,7 +7,9 @@ class Solver(BaseSolver):
     parameters = {"which": ["tree"]}  # noqa: RUF012
 
     def set_objective(self, unit, X, y):
-        self.model, self.X, self.y = baseline.estimator(unit, self.which), X, y
+        self.model = baseline.estimator(unit, self.which)
+        self.X = X
+        self.y = y
 
     def run(self, _):
         self.model.fit(self.X, self.y)
