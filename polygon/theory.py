@@ -79,7 +79,10 @@ def extremal_at(empirical_risk: float, *, n: int, k: int) -> Histogram:
     def excess(position: float) -> float:
         return extremal(position, n=n, k=k).empirical_risk - target
 
-    return extremal(brentq(excess, 0, 3), n=n, k=k)
+    # F~ is flat where the family's stretches meet. There Brent's method may need up to the square
+    # of the 41 steps of bisection, which is more than its default limit.
+    position = brentq(excess, 0, 3, maxiter=41**2)
+    return extremal(position, n=n, k=k)
 
 
 def largest_bias(empirical_risk: float, *, n: int, k: int) -> float:

@@ -207,3 +207,12 @@ def test_vc_upper_covers_the_best_of_independent_rules(rules):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("position", [1, 2])
+def test_extremal_at_converges_where_the_family_is_flat(position):
+    for k in range(10, 100, 5):
+        for n in (k, 4 * k):
+            member = theory.extremal(position, n=n, k=k)
+            found = theory.extremal_at(member.empirical_risk, n=n, k=k)
+            assert found.empirical_risk == approx(member.empirical_risk, abs=1e-10)
