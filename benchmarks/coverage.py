@@ -6,9 +6,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from polygon import theory
-from polygon.registry import UNITS
 from polygon.measures.risk import true_risk
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 
 from . import profiles
 from .harness import show

@@ -8,9 +8,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from threadpoolctl import threadpool_limits
 
 import polygon
-from polygon.registry import UNITS
 from polygon.measures.risk_estimators.trial import Trials
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 
 from . import baseline
 from .harness import fresh, show

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from .errors import InputError, as_polygon_errors
-from .tasks.space import plain
+from .tasks.space import python_scalar
 
 Specs: TypeAlias = str | Iterable[str] | None
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -134,7 +134,7 @@ class Configured(Generic[T]):
 
     def changed(self, **changes: Any) -> "Configured[T]":
         """The same thing with further changes."""
-        merged = self.changes | {key: plain(value) for key, value in changes.items()}
+        merged = self.changes | {key: python_scalar(value) for key, value in changes.items()}
         with as_polygon_errors():
             value = self.registered.configure(merged)
         return Configured(self.registered, merged, value, self.spellings)
@@ -143,7 +143,7 @@ class Configured(Generic[T]):
 def as_list(given: Any) -> list[Any]:
     """None, one value or several, as a list. An ensemble can be iterated, but is one value."""
     if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "fit"):
-        return [plain(value) for value in given]
+        return [python_scalar(value) for value in given]
     if given is None:
         return []
     return [given]

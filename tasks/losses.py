@@ -134,7 +134,7 @@ class Absolute:
         return self.expected(truth.mean, truth)
 
 
-def answer(posterior: Array, probabilities: bool) -> Array:
+def as_prediction(posterior: Array, probabilities: bool) -> Array:
     """A rule's prediction from its class probabilities, in the form that the loss takes."""
     return posterior if probabilities else decide(posterior)
 

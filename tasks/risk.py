@@ -19,7 +19,7 @@ class RuleRisks(NamedTuple):
     fitted: Array  # The rule's predictions on its own sample.
 
 
-def judge(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
+def evaluate_rule(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
     """Return a rule's true risk and its predictions on its own sample.
 
     Without a closed form, the excess over the Bayes risk is integrated on each of `nets`

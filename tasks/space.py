@@ -130,7 +130,7 @@ def checked(name: str, domain: Domain | Anything, value: Any, owner: str = "") -
     return accepted
 
 
-def plain(value: Any) -> Any:
+def python_scalar(value: Any) -> Any:
     """Python's own scalar for one of NumPy's, so that both are spelt and hashed alike."""
     return value.item() if isinstance(value, np.generic) else value
 
@@ -145,7 +145,7 @@ def domain(described: Any) -> Domain:
         case tuple((low, high)) if _is_number(low):
             return Real(low, high)
         case list() | tuple() | range() | np.ndarray():
-            return Choice(tuple(map(plain, described)))
+            return Choice(tuple(map(python_scalar, described)))
     raise UnitError(f"{described!r} is no range; give (low, high), a range or a list of choices")
 
 

@@ -27,7 +27,7 @@ _MOST_POINTS = 4096  # Of such a net: it bounds the cost of predicting.
 T = TypeVar("T")
 
 
-def bound_to(function: Callable[..., T], values: Mapping[str, Any]) -> Callable[..., T]:
+def bind_known(function: Callable[..., T], values: Mapping[str, Any]) -> Callable[..., T]:
     """Bind a function to those of the values that it has a parameter for."""
     names = inspect.signature(function).parameters
     takes_all = any(p.kind is p.VAR_KEYWORD for p in names.values())
@@ -107,7 +107,7 @@ class Unit:
     @property
     def loss_scale(self) -> float:
         """The fixed size, in the loss's units, of which a precision is a fraction."""
-        scale = bound_to(self.scale, self.settings)() if callable(self.scale) else self.scale
+        scale = bind_known(self.scale, self.settings)() if callable(self.scale) else self.scale
         if self.loss == "absolute":
             return sqrt(abs(scale))
         if self.loss == "log":
@@ -122,7 +122,7 @@ class Unit:
         return self.classes
 
     def distribution(self, point: Point) -> Distribution:
-        return bound_to(self.family, {**self.settings, **point, "n": self.n})()
+        return bind_known(self.family, {**self.settings, **point, "n": self.n})()
 
     def draw(self, distribution: Distribution, point: Point, seed: int, block: range) -> Draw:
         """The replicates of a block. Their stream depends on no code, only on these values."""

@@ -19,10 +19,10 @@ class Session:
 
 @dataclass(frozen=True)
 class Call:
-    """`function(*objects, *arguments)`, where the objects arrive as parcels."""
+    """`function(*objects, *arguments)`, where the objects arrive as shipments."""
 
     function: str  # module:name
-    keys: tuple[str, ...]  # The fingerprints of the parcels.
+    keys: tuple[str, ...]  # The fingerprints of the shipments.
     arguments: tuple[Any, ...]
     isolation_key: tuple[str, ...]  # Calls share a child only if this is equal.
     versions: dict[str, str]  # What the worker must have installed.

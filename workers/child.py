@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import Fault
-from .pulse import SIZE, pulse
+from .heartbeat import SIZE, heartbeat
 from .shipping import unpack
 
 _TRACEBACK_CHARACTERS = 8000
@@ -27,7 +27,7 @@ def serve(socket_descriptor: int, page_descriptor: int) -> NoReturn:
     _report_to(page_descriptor)
     connection = Connection(socket_descriptor)
     own_pid = os.getpid()
-    objects: dict[str, Any] = {}  # Those of every parcel so far, by its fingerprint.
+    objects: dict[str, Any] = {}  # Those of every shipment so far, by its fingerprint.
     while True:
         function_name, new_payloads, keys, arguments = connection.recv()
         try:
@@ -46,7 +46,7 @@ def serve(socket_descriptor: int, page_descriptor: int) -> NoReturn:
 
 def _report_to(descriptor: int) -> None:
     """Write heartbeats to the first page of this file, and the stack of a crash or hang next."""
-    pulse.page = mmap(descriptor, SIZE)
+    heartbeat.page = mmap(descriptor, SIZE)
     os.lseek(descriptor, SIZE, os.SEEK_SET)
     faulthandler.enable(descriptor, all_threads=False)
     faulthandler.register(signal.SIGUSR1, descriptor, all_threads=False)

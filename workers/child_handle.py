@@ -17,7 +17,7 @@ import psutil
 from .calls import Call, Session
 from .child import is_ours
 from .errors import Fault
-from .pulse import SIZE, Pulse
+from .heartbeat import SIZE, Heartbeat
 
 UNTIMED_ALLOWANCE = 60  # Extra seconds for imports, sampling and whatever else is not a fit.
 _POLL_SECONDS = 0.05
@@ -48,13 +48,13 @@ class ChildHandle:
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._file.write(bytes(SIZE))
         self._page = mmap(self._file.fileno(), SIZE)
-        self._pulse = Pulse(self._page)
+        self._heartbeat = Heartbeat(self._page)
         with its_end:
             self.pid = fork(its_end.fileno(), self._file.fileno())
 
     def call(self, call: Call, payloads: tuple[bytes, ...], cancelled: Callable[[], bool]) -> Any:
         """Return the call's result or a `Fault`, or raise `ChildDied` or `CallCancelled`."""
-        self._pulse.beat(None, timed=False)  # Erase the note of the previous call.
+        self._heartbeat.beat(None, timed=False)  # Erase the note of the previous call.
         new_payloads = {
             key: payload
             for key, payload in zip(call.keys, payloads, strict=True)
@@ -77,7 +77,7 @@ class ChildHandle:
 
         `fault` is None if the child died. `end` closes a handle and returns the exit code.
         """
-        note = self._pulse.note()
+        note = self._heartbeat.note()
         stack = self._stack()
         exit_code = end(self)
         if fault is None:
@@ -98,10 +98,10 @@ class ChildHandle:
         Time is counted in polls, so that suspending the machine causes no timeout.
         """
         process = psutil.Process(self.pid)
-        last_beat, _ = self._pulse.read()
+        last_beat, _ = self._heartbeat.read()
         seconds_since_beat = 0.0
         while not self._connection.poll(_POLL_SECONDS):
-            beat, timed = self._pulse.read()
+            beat, timed = self._heartbeat.read()
             if beat == last_beat:
                 seconds_since_beat += _POLL_SECONDS
             else:

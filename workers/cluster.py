@@ -14,12 +14,12 @@ from . import connecting
 from .calls import Call, Session, run_on_worker
 from .errors import ClusterError
 from .pool import execute, open_pool, release_pool
-from .shipping import Parcel
+from .shipping import Shipment
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-_INLINE_BYTES = 50_000  # A larger parcel goes to each worker once, not with every task.
+_INLINE_BYTES = 50_000  # A larger shipment goes to each worker once, not with every task.
 _ATTEMPTS = 20
 _RECOUNT_SECONDS = 1
 
@@ -29,7 +29,7 @@ class Task:
     """A call that has been submitted, with what is needed to send it again."""
 
     call: Call
-    parcels: Sequence[Parcel]
+    shipments: Sequence[Shipment]
     attempts: int = 0
 
 
@@ -78,19 +78,23 @@ class Cluster:
             self._client.loop.add_callback(self._count_threads)
         return self._threads
 
-    def submit(self, function: Callable[..., Any], parcels: Sequence[Parcel], *args: Any) -> Task:
-        """Run `function(*unpacked parcels, *args)` in a child process of some worker."""
+    def submit(
+        self, function: Callable[..., Any], shipments: Sequence[Shipment], *args: Any
+    ) -> Task:
+        """Run `function(*unpacked shipments, *args)` in a child process of some worker."""
         versions: dict[str, str] = {}
-        for parcel in parcels:
-            versions.update(parcel.versions)
+        for shipment in shipments:
+            versions.update(shipment.versions)
         call = Call(
             function=f"{function.__module__}:{function.__name__}",
-            keys=tuple(parcel.fingerprint for parcel in parcels),
+            keys=tuple(shipment.fingerprint for shipment in shipments),
             arguments=args,
-            isolation_key=tuple(parcel.fingerprint for parcel in parcels if parcel.foreign),
+            isolation_key=tuple(
+                shipment.fingerprint for shipment in shipments if shipment.has_user_code
+            ),
             versions=versions,
         )
-        task = Task(call, parcels)
+        task = Task(call, shipments)
         self._send(task)
         return task
 
@@ -143,22 +147,24 @@ class Cluster:
         self._check_scheduler()
         task.attempts += 1
         request = pickle.dumps((execute, self._session, task.call))
-        payloads = [self._payload(parcel) for parcel in task.parcels]
+        payloads = [self._payload(shipment) for shipment in task.shipments]
         key = f"polygon-{uuid.uuid4().hex}"
         future = self._client.submit(run_on_worker, request, *payloads, key=key)
         self._futures[task] = future
         self._client.loop.add_callback(self._collect, task, future)
 
-    def _payload(self, parcel: Parcel) -> "bytes | Future[bytes]":
-        """A parcel's bytes if they are few, or else a future that holds them on the cluster."""
-        if len(parcel.payload) <= _INLINE_BYTES:
-            return parcel.payload
-        held = self._large_payloads.get(parcel.fingerprint)
+    def _payload(self, shipment: Shipment) -> "bytes | Future[bytes]":
+        """A shipment's bytes if they are few, or else a future that holds them on the cluster."""
+        if len(shipment.payload) <= _INLINE_BYTES:
+            return shipment.payload
+        held = self._large_payloads.get(shipment.fingerprint)
         if held is None or held.status in ("cancelled", "error"):
             # Unlike scattered data, a task's result survives the loss of every worker.
             with warnings.catch_warnings(action="ignore"):
-                held = self._client.submit(bytes, parcel.payload, key=f"parcel-{uuid.uuid4().hex}")
-            self._large_payloads[parcel.fingerprint] = held
+                held = self._client.submit(
+                    bytes, shipment.payload, key=f"shipment-{uuid.uuid4().hex}"
+                )
+            self._large_payloads[shipment.fingerprint] = held
         return held
 
     async def _collect(self, task: Task, future: "Future[Any]") -> None:

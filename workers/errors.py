@@ -20,4 +20,4 @@ class Fault:
     message: str
     traceback: str = ""
     limit: float | None = None  # The seconds or bytes that were exceeded.
-    note: Any = None  # The context and the note of the code's last `pulse.beat`.
+    note: Any = None  # The context and the note of the code's last `heartbeat.beat`.

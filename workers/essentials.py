@@ -137,7 +137,9 @@ def attributes(value: Any, state: Mapping[Any, Any]) -> dict[Any, Any]:
 
 def default_attributes(value: Any) -> dict[str, Any]:
     """The attributes of a library's estimator or data class when it is built with its defaults."""
-    installed = [base for base in type(value).__mro__ if not libraries.is_local(base.__module__)]
+    installed = [
+        base for base in type(value).__mro__ if not libraries.is_users_module(base.__module__)
+    ]
     kind: Any = next((base for base in installed if hasattr(base, "get_params")), installed[0])
     if dataclasses.is_dataclass(kind):  # Building one would slow down the start of every run.
         return {field.name: _default(field) for field in dataclasses.fields(kind)}

@@ -100,7 +100,7 @@ class Walk:
         if not isinstance(module, str):
             return True
         if module not in self.local and module not in self.installed:
-            (self.local if libraries.is_local(module) else self.installed).add(module)
+            (self.local if libraries.is_users_module(module) else self.installed).add(module)
         return module in self.local
 
     def _named(self, value: Any, module: str, name: str) -> tuple[str, str]:
@@ -116,7 +116,7 @@ class Walk:
             return self._named(value, module, reduced)
         rebuild, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
         is_function = isinstance(rebuild, FunctionType | BuiltinFunctionType)
-        if is_function and not libraries.is_local(rebuild.__module__ or "builtins"):
+        if is_function and not libraries.is_users_module(rebuild.__module__ or "builtins"):
             rebuild = None  # A library may rename its helpers for pickling.
         if type(state) is dict:
             state = self._settings(value, state)
@@ -226,7 +226,7 @@ def _reached(values: list[Any], names: set[str]) -> list[ModuleType]:
     """The modules, within any of the user's packages among `values`, that these names lead to."""
     found = []
     for value in values:
-        if isinstance(value, ModuleType) and libraries.is_local(value.__name__):
+        if isinstance(value, ModuleType) and libraries.is_users_module(value.__name__):
             inner = [module for name, module in sorted(_submodules(value).items()) if name in names]
             found += inner + _reached(inner, names)
     return found

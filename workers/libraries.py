@@ -22,7 +22,7 @@ _SOURCE = "the source of "  # In `versions`, this precedes a module whose source
 _SMALL = 200_000  # Bytes of source, up to which an installed package is read as well.
 
 
-def is_local(module: str) -> bool:
+def is_users_module(module: str) -> bool:
     """Whether a module is plain Python that is edited in place, and so must be shipped."""
     top = module.partition(".")[0]
     if top == "__main__":
@@ -67,9 +67,9 @@ def _is_installed(path: Path) -> bool:
 def is_library(module: str) -> bool:
     """Whether a module belongs to Python or to a large package: neither the user's nor ours."""
     top = module.partition(".")[0]
-    if top in sys.stdlib_module_names and not is_local(top):
+    if top in sys.stdlib_module_names and not is_users_module(top):
         return True
-    return top != OWN and not is_local(top) and not _counts_as_own(top)
+    return top != OWN and not is_users_module(top) and not _counts_as_own(top)
 
 
 def versions(modules: Iterable[str]) -> dict[str, str]:

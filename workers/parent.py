@@ -29,7 +29,7 @@ _ENVIRONMENT = {
 _started_early: list["Parent"] = []
 
 
-def warm_up(modules: Sequence[str]) -> None:
+def start_early(modules: Sequence[str]) -> None:
     """Start a parent for the next run, so that it imports `modules` while we import our own."""
     parent = Parent(modules)
     _started_early.append(parent)

@@ -76,7 +76,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if name not in sys.modules:
             return False
         if name not in self._is_local:
-            self._is_local[name] = libraries.is_local(name)
+            self._is_local[name] = libraries.is_users_module(name)
             if self._is_local[name] and name not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 self.by_value.append(sys.modules[name])
@@ -127,7 +127,7 @@ def _make_closure(code: CodeType, module: ModuleType, cells: Any) -> FunctionTyp
 def _keeping_existing_class(reduced: Any) -> Any:
     """Change cloudpickle's recipe for a class, so that it never alters a class that exists.
 
-    Two parcels that hold one class must agree on it, for `isinstance`. cloudpickle sees to that
+    Two shipments that hold one class must agree on it, for `isinstance`. cloudpickle sees to that
     by overwriting the methods of the first with those of the second, even in the client.
     """
     if reduced is NotImplemented or len(reduced) < 6:

@@ -34,7 +34,7 @@ def seed_everything(seed: int) -> None:
     """Put every shared generator in a state that depends on `seed` alone.
 
     These are the global generators of `random`, NumPy, numba and torch, and those that came in
-    parcels. Each has a stream of its own.
+    shipments. Each has a stream of its own.
     """
     import numpy as np
 

@@ -127,7 +127,9 @@ def beyond_cloudpickle(value: Any) -> tuple[Any, ...] | None:
 
 
 def _must_travel(function: Any) -> bool:
-    return libraries.is_local(function.__module__ or "__main__") or not is_importable(function)
+    return libraries.is_users_module(function.__module__ or "__main__") or not is_importable(
+        function
+    )
 
 
 def _register(function: Any, registry: dict[type, Callable[..., Any]]) -> None:

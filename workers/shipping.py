@@ -1,4 +1,4 @@
-"""Parcels: an object with the code it needs, for a process that shares no files with us."""
+"""Shipments: an object with the code it needs, for a process that shares no files with us."""
 
 import hashlib
 import io
@@ -25,14 +25,14 @@ from .fingerprint import Walk
 
 
 @dataclass(frozen=True, eq=False)
-class Parcel:
+class Shipment:
     """A pickled object, with its digests and what a worker needs in order to run it."""
 
     code: str  # The digest of the user's own code and state.
     fingerprint: str  # That, and all else that must be equal for results to be reused.
     versions: dict[str, str]  # What a worker must have installed.
     modules: frozenset[str]  # The installed modules that the object refers to.
-    foreign: bool  # Whether it holds code that is not ours, and so gets its own child.
+    has_user_code: bool  # Whether it holds code that is not ours, and so gets its own child.
     source: str = field(repr=False)  # The local code as text, for the record.
     payload: bytes = field(repr=False)
 
@@ -50,7 +50,7 @@ class _Contents:
     configuration: dict[str, Any]
 
 
-def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
+def pack(value: Any, uses: Iterable[str] = ()) -> Shipment:
     """Fingerprint and serialise `value`. `uses` names modules whose versions also count."""
     try:
         walk = Walk(value)
@@ -74,12 +74,12 @@ def pack(value: Any, uses: Iterable[str] = ()) -> Parcel:
         seeded=[library for library in randomness.LIBRARIES if library in required],
         configuration=walk.configuration,
     )
-    return Parcel(
+    return Shipment(
         code=walk.code,
         fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:16],
         versions=versions,
         modules=frozenset([*others, *uses]),
-        foreign=bool(walk.local or packages),
+        has_user_code=bool(walk.local or packages),
         source="\n".join(dict.fromkeys(text for text in texts if text)),
         payload=pickle.dumps(contents),
     )
@@ -115,12 +115,12 @@ def unpack(payload: bytes) -> Any:
 
 
 @contextmanager
-def unpacked(*parcels: Parcel) -> Iterator[list[Any]]:
-    """The parcels' objects as a child would have them, in a process that goes on afterwards.
+def unpacked(*shipments: Shipment) -> Iterator[list[Any]]:
+    """The shipments' objects as a child would have them, in a process that goes on afterwards.
 
     That process gets back its modules, import path, generators and libraries' settings.
     """
-    all_contents: list[_Contents] = [pickle.loads(parcel.payload) for parcel in parcels]
+    all_contents: list[_Contents] = [pickle.loads(shipment.payload) for shipment in shipments]
     with ExitStack() as stack:
         for items in (sys.path, sys.meta_path, _inheritance.payloads):
             stack.callback(_restore_list, items, list(items))
@@ -134,7 +134,7 @@ def unpacked(*parcels: Parcel) -> Iterator[list[Any]]:
         stack.enter_context(configuration.defaults())
         stack.enter_context(randomness.preserved())
         stack.enter_context(randomness.adopting_for_a_while())
-        yield [unpack(parcel.payload) for parcel in parcels]
+        yield [unpack(shipment.payload) for shipment in shipments]
 
 
 def _restore_list(items: Any, saved: list[Any]) -> None:
@@ -155,7 +155,7 @@ def _forget_modules(bundled: set[str], published: dict[str, ModuleType]) -> None
 def _publish(definition: Any, code: str) -> None:
     """Let plain pickle find a shipped function or class by name, as process pools need.
 
-    It moves to a module of its parcel's own, since another parcel may hold another copy.
+    It moves to a module of its shipment's own, since another shipment may hold another copy.
     """
     origin = definition.__module__
     name = f"{origin.replace('.', '_')}_{code[:8]}"

@@ -12,8 +12,8 @@ from ..tasks.distribution import Classification, Distribution, Regression
 from ..tasks.errors import UnitError
 from ..tasks.noise import Noise, Normal
 from ..tasks.on_cube import ClassesOnCube, MeanOnCube
-from ..tasks.space import Anything, Integer, Space, checked, domain, plain
-from ..tasks.unit import DIM, Unit, bound_to
+from ..tasks.space import Anything, Integer, Space, checked, domain, python_scalar
+from ..tasks.unit import DIM, Unit, bind_known
 
 F = TypeVar("F", bound=Callable[..., Any])
 _CLASSES = Integer(2, 100)
@@ -66,13 +66,15 @@ def unit(
     @as_polygon_errors()
     def add(function: F) -> F:
         axes = {key: domain(described) for key, described in (space or {}).items()}
-        settings = {key: plain(value) for key, value in defaults(function).items()}
+        settings = {key: python_scalar(value) for key, value in defaults(function).items()}
         if dim is not None:
-            settings["dim"] = plain(dim)
+            settings["dim"] = python_scalar(dim)
         on_cube = _takes_inputs(function, [*axes, *settings, "n", "dim"])
         supplied = ["dim"] if on_cube else []  # What the family needs, if not the function.
         if on_cube and kind == "regression":
-            settings["noise"] = settings.get("noise", 1.0) if noise is None else plain(noise)
+            settings["noise"] = (
+                settings.get("noise", 1.0) if noise is None else python_scalar(noise)
+            )
             supplied.append("noise")
         elif noise is not None or noise_law:
             raise InputError(f"unit {name}: noise and noise_law are for a regression function of X")
@@ -161,11 +163,11 @@ class _Family:
 
     def __call__(self, **values: Any) -> Distribution:
         if self.on_cube:
-            function = bound_to(self.function, values)
+            function = bind_known(self.function, values)
             if self.kind == "classification":
                 return ClassesOnCube(function, values["dim"], self.classes)
             return MeanOnCube(function, values["dim"], values["noise"], self.noise)
-        built = bound_to(self.function, values)()
+        built = bind_known(self.function, values)()
         wanted = Classification if self.kind == "classification" else Regression
         if not isinstance(built, wanted):
             raise UnitError(f"the unit gave a {type(built).__name__}, not a {wanted.__name__}")

@@ -78,10 +78,10 @@ def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
 
 def _warm_up(has_own_code: bool) -> None:
     """Let the children's parent import its libraries while this process imports its own."""
-    from ..workers.parent import warm_up
+    from ..workers.parent import start_early
 
     likely = "sklearn.base" if has_own_code else "scipy.stats"
-    warm_up(["polygon.measures.blocks", likely])
+    start_early(["polygon.measures.blocks", likely])
 
 
 def _sizes(text: str) -> list[int]:

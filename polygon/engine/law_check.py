@@ -11,7 +11,7 @@ from math import isclose
 
 from ..records import Json
 from ..results_store.replicates import Block
-from ..search.refine import key
+from ..search.refine import point_key
 from ..tasks.space import spread_points
 from .repeats import Address, Repeats
 from .series import Series
@@ -48,7 +48,7 @@ def check_law(code: Code, registered: Series, used: Sequence[Series], repeats: R
 
 def _addresses(series: Series, most: int) -> list[Address]:
     points = spread_points(series.unit.value.space, most)
-    return [Address(series, key(point), 0) for point in points]
+    return [Address(series, point_key(point), 0) for point in points]
 
 
 def _summary(addresses: Sequence[Address], repeats: Repeats) -> Json:

@@ -1,6 +1,6 @@
 """Packing units, methods and measures for workers.
 
-A parcel's fingerprint says when its replicates may be reused. It is no part of a version.
+A shipment's fingerprint says when its replicates may be reused. It is no part of a version.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..methods.method import Method
 from ..tasks.unit import Unit
 from ..workers.errors import ShippingError
-from ..workers.shipping import Parcel, pack
+from ..workers.shipping import Shipment, pack
 
 # What a replicate depends on, besides its own unit, method and measure.
 _CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.measures")
@@ -22,30 +22,30 @@ class Packer:
     """Packs each value once, without the fields that have no bearing on its results."""
 
     def __init__(self) -> None:
-        self._packed: dict[Any, tuple[Any, Parcel]] = {}
+        self._packed: dict[Any, tuple[Any, Shipment]] = {}
         self.sources: dict[str, str] = {}
 
     @property
-    def parcels(self) -> list[Parcel]:
-        return [parcel for _, parcel in self._packed.values()]
+    def shipments(self) -> list[Shipment]:
+        return [shipment for _, shipment in self._packed.values()]
 
-    def law(self, unit: Unit) -> Parcel:
+    def law(self, unit: Unit) -> Shipment:
         """The unit as replicates know it: no range of a parameter or scale changes one."""
         blanks = {"base": "bayes", "exposes": "", "space": {}, "domains": {}, "scale": 1.0}
         return self.pack(f"unit {unit.name}", unit, (), **blanks)
 
-    def method(self, method: Method) -> Parcel:
+    def method(self, method: Method) -> Shipment:
         blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
         return self.pack(f"method {method.name}", method, method.uses, **blanks)
 
-    def pack(self, what: str, value: Any, uses: Sequence[str] = (), **blanks: Any) -> Parcel:
+    def pack(self, what: str, value: Any, uses: Sequence[str] = (), **blanks: Any) -> Shipment:
         key = id(value), *blanks
         if key not in self._packed:
             with refusing_unshippable(what):
-                parcel = pack(replace(value, **blanks) if blanks else value, [*_CORE, *uses])
-            self._packed[key] = value, parcel
-            if parcel.source:
-                self.sources[what] = parcel.source
+                shipment = pack(replace(value, **blanks) if blanks else value, [*_CORE, *uses])
+            self._packed[key] = value, shipment
+            if shipment.source:
+                self.sources[what] = shipment.source
         return self._packed[key][1]
 
 

@@ -95,15 +95,15 @@ class Plan:
         name: str,
         version: Version | None = None,
     ) -> Series:
-        parcels = (
+        shipments = (
             self.packer.law(unit.value),
             self.packer.method(method.value) if method else self.packer.pack("nothing", None),
             self.packer.pack(name, measure),
         )
         return Series(
             seed=self._seed,
-            fingerprints=tuple(parcel.fingerprint for parcel in parcels),
-            parcels=parcels,
+            fingerprints=tuple(shipment.fingerprint for shipment in shipments),
+            shipments=shipments,
             unit=unit,
             method=method,
             measure=name,

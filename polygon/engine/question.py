@@ -30,7 +30,7 @@ class Question:
         """Its record until its job ends. Behaviour must have been checked, as that sets tags."""
         unit = self.unit.value
         method = self.method.value
-        parcels = plan.packer.law(unit), plan.packer.method(method)
+        shipments = plan.packer.law(unit), plan.packer.method(method)
         offered, used = plan.versions.of_grid(self.method)
         return Score(
             **vars(stamp),
@@ -54,7 +54,7 @@ class Question:
             method_code=str(plan.versions.of_method(self.method.registered)),
             grid_offered=offered,
             grid_used=used,
-            build=short_hash([parcel.fingerprint for parcel in parcels]),
+            build=short_hash([shipment.fingerprint for shipment in shipments]),
             home=unit.name in method.home,
             seed=options.seed,
             precision=options.search_precision,

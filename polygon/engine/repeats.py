@@ -59,9 +59,11 @@ class Repeats:
         process = uuid.uuid4().hex
         tasks: dict[Task, Address] = {}
         for address in addresses:
-            unit, method, measure = address.series.parcels
+            unit, method, measure = address.series.shipments
             if new_process:  # Foreign code with a new fingerprint gets a new child process.
-                measure = replace(measure, fingerprint=measure.fingerprint + process, foreign=True)
+                measure = replace(
+                    measure, fingerprint=measure.fingerprint + process, has_user_code=True
+                )
             arguments = address.series.seed, address.point, address.replicate, times
             tasks[cluster.submit(repeat_replicate, (unit, method, measure), *arguments)] = address
 

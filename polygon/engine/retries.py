@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..records import Failure, Score
 from ..results_store.replicates import Block
 from ..results_store.scores import entry_of, spelt_alike, unmended
-from ..search.refine import key
+from ..search.refine import point_key
 from ..specs import parse
 from .plan import Plan
 from .question import unit_label
@@ -82,5 +82,5 @@ def _address(failure: Failure, score: Score, planned: Sequence[Series]) -> Addre
         )
         if is_same:
             failed = replace(series, seed=failure.seed)
-            return Address(failed, key(failure.params), failure.replicate)
+            return Address(failed, point_key(failure.params), failure.replicate)
     return None

@@ -137,8 +137,8 @@ class Run:
             **self.options.recorded(),
         }
         versions: dict[str, str] = {}
-        for parcel in packer.parcels:
-            versions |= parcel.versions
+        for shipment in packer.shipments:
+            versions |= shipment.versions
         record = RunRecord(
             **vars(stamp),
             request=request,
@@ -162,7 +162,7 @@ class Run:
     def _connect(self, stack: ExitStack) -> "Cluster":
         from ..workers.cluster import Cluster
 
-        modules = {module for parcel in self.plan.packer.parcels for module in parcel.modules}
+        modules = {module for shipment in self.plan.packer.shipments for module in shipment.modules}
         preload = sorted(module for module in modules if module.startswith(_SAFE_TO_FORK))
         cluster = Cluster(
             workers=self.options.threads,

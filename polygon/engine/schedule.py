@@ -177,7 +177,7 @@ class Schedule:
     def _send(self, cluster: "Cluster", memo: Memo, replicates: int) -> None:
         series = memo.series
         spans = memo.take(replicates, _SPANS_IN_A_TASK)
-        task = cluster.submit(run_blocks, series.parcels, series.seed, spans, memo.pace or 1.0)
+        task = cluster.submit(run_blocks, series.shipments, series.seed, spans, memo.pace or 1.0)
         self._tasks[task] = _Sent(memo, spans)
 
     def _receive(self, task: "Task", result: list[Measured] | Fault) -> None:

@@ -11,7 +11,7 @@ from ..results_store.replicates import Block, SeriesLabels
 from ..specs import Configured
 from ..tasks.unit import Unit
 from ..workers.errors import Fault
-from ..workers.shipping import Parcel
+from ..workers.shipping import Shipment
 from .versions import Code, Version
 
 
@@ -21,7 +21,9 @@ class Series:
 
     seed: int
     fingerprints: tuple[str, ...]
-    parcels: tuple[Parcel, Parcel, Parcel] = field(compare=False)  # Unit, method and measure.
+    shipments: tuple[Shipment, Shipment, Shipment] = field(
+        compare=False
+    )  # Unit, method and measure.
     unit: Configured[Unit] = field(compare=False)
     method: Configured[Method] | None = field(compare=False)
     measure: str = field(compare=False)

@@ -13,7 +13,7 @@ from ..methods.method import Method
 from ..tasks.distribution import Distribution
 from ..tasks.samples import Draw
 from ..tasks.unit import Unit
-from ..workers.pulse import pulse
+from ..workers.heartbeat import heartbeat
 from ..workers.randomness import seed_everything
 from .measure import Columns, Measure
 
@@ -89,8 +89,8 @@ class Experiment:
 
     def measure_chunk(self, point: str, first: int, most: int) -> Columns:
         """Measure up to `most` replicates together, and time them."""
-        pulse.context = point
-        pulse.beat((first, None), timed=False)
+        heartbeat.context = point
+        heartbeat.beat((first, None), timed=False)
         distribution = self._distribution(point)
         count = min(most, self._chunk_size(distribution))
         replicates = range(first, first + count)
@@ -103,7 +103,7 @@ class Experiment:
         try:
             columns = self._columns(draw)
         except Exception:
-            _, in_one_fit = pulse.read()
+            _, in_one_fit = heartbeat.read()
             if count > 1 and not in_one_fit:  # Go through them singly, to name the one at fault.
                 for replicate in replicates:
                     self.measure_chunk(point, replicate, 1)

@@ -1,7 +1,7 @@
 """The measure behind a score."""
 
 from ..methods.method import Method
-from ..tasks.risk import bayes_risk, judge, worst_risk
+from ..tasks.risk import bayes_risk, evaluate_rule, worst_risk
 from ..tasks.samples import Draw
 from .measure import Measurements
 
@@ -9,7 +9,7 @@ from .measure import Measurements
 def true_risk(draw: Draw, method: Method) -> Measurements:
     """Fit the method, and give the rule's risk beside the least and the greatest possible."""
     y = draw.samples.y
-    (risk,), fitted = judge(draw, method.fit(draw.samples))
+    (risk,), fitted = evaluate_rule(draw, method.fit(draw.samples))
     is_classification = draw.samples.classes > 0
     return {
         "risk": risk,

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from ..tasks.arrays import Array, by_class, softmax
-from ..tasks.losses import answer
+from ..tasks.losses import as_prediction
 from ..tasks.rules import Hyperplanes
 from ..tasks.samples import Samples
 from ._algebra import LEAST_SLACK, centre, scatter, sizes, whitening
@@ -62,7 +62,7 @@ def _leave_one_out(samples: Samples) -> tuple[Array, Array]:
         update = stretch * (residuals * gap).sum(2) ** 2 / np.where(refit, 1, slack)
         distance = (classes.n - 1) * ((gap * gap).sum(2) + update)
         scores.append(_log_prior(classes.counts[:, k, None] - member) - distance / 2)
-    return answer(softmax(by_class(scores)), samples.probabilities), refit
+    return as_prediction(softmax(by_class(scores)), samples.probabilities), refit
 
 
 @built_in(
@@ -95,7 +95,7 @@ class Quadrics:
             gap = X.swapaxes(1, 2) - self.means[:, k, :, None]
             white = self.factors[:, k].swapaxes(1, 2) @ gap
             scores.append(self.bias[:, k, None] - np.einsum("rji,rji->ri", white, white) / 2)
-        return answer(softmax(by_class(scores)), self.probabilities)
+        return as_prediction(softmax(by_class(scores)), self.probabilities)
 
 
 @built_in(

@@ -11,7 +11,7 @@ from ..signatures import defaults
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
-from ..workers.pulse import pulse
+from ..workers.heartbeat import heartbeat
 
 
 class Learner(ABC):
@@ -158,4 +158,4 @@ def announce(samples: Samples, index: int, *, timed: bool) -> None:
     counts = None
     if samples.classes:
         counts = np.bincount(samples.y[index], minlength=samples.classes).tolist()
-    pulse.beat((int(samples.replicates[index]), counts), timed=timed)
+    heartbeat.beat((int(samples.replicates[index]), counts), timed=timed)

@@ -6,7 +6,7 @@ from math import log
 import numpy as np
 
 from ..tasks.arrays import Array
-from ..tasks.losses import answer
+from ..tasks.losses import as_prediction
 from ..tasks.rules import Boxes
 from ..tasks.samples import Samples
 from ..tasks.space import Integer
@@ -43,4 +43,4 @@ def tree(samples: Samples, leaves: int = 8) -> Boxes:
     def locate(X: Array) -> Array:
         return np.asarray(descend(np.ascontiguousarray(X.swapaxes(1, 2)), nodes, cuts))
 
-    return Boxes(lower, upper, answer(shares, samples.probabilities), locate)
+    return Boxes(lower, upper, as_prediction(shares, samples.probabilities), locate)

@@ -6,7 +6,7 @@ from math import log
 import numpy as np
 
 from ..tasks.arrays import Array, one_hot
-from ..tasks.losses import answer
+from ..tasks.losses import as_prediction
 from ..tasks.rules import Affine, Boxes
 from ..tasks.samples import Samples
 from .learner import Blockwise
@@ -22,7 +22,7 @@ def majority(samples: Samples) -> Boxes:
     """The most frequent class."""
     shares = one_hot(samples.y, samples.classes).mean(1, keepdims=True)
     everywhere = np.full(samples.X[:, :1].shape, np.inf)
-    return Boxes(-everywhere, everywhere, answer(shares, samples.probabilities), _one_box)
+    return Boxes(-everywhere, everywhere, as_prediction(shares, samples.probabilities), _one_box)
 
 
 def _one_box(X: Array) -> Array:

@@ -9,7 +9,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
 from ..errors import InputError, public
-from ..workers.libraries import is_local
+from ..workers.libraries import is_users_module
 from ..workers.randomness import seeded_loading
 from .registry import being_loaded
 
@@ -64,7 +64,9 @@ def load(path: str | os.PathLike[str]) -> None:
 
 def _local_files() -> dict[str, Path]:
     """The files of the user's own modules that have been imported."""
-    tops = {top: is_local(top) for top in {name.partition(".")[0] for name in [*sys.modules]}}
+    tops = {
+        top: is_users_module(top) for top in {name.partition(".")[0] for name in [*sys.modules]}
+    }
     local = {name: m for name, m in [*sys.modules.items()] if tops.get(name.partition(".")[0])}
     files = {name: getattr(m, "__dict__", {}).get("__file__") for name, m in local.items()}
     return {name: Path(file) for name, file in files.items() if file and os.path.isfile(file)}

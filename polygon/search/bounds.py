@@ -140,7 +140,7 @@ class Values:
         return not self._tails or all(tail.cleared for tail in self.parts or self._tails)
 
     @property
-    def hopeless(self) -> bool:
+    def proven_heavy(self) -> bool:
         """Whether a tail looks heavy after so many replicates that a search should give up."""
         if not self._tails or len(self) < _GIVE_UP_AFTER:
             return False

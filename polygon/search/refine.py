@@ -30,7 +30,7 @@ _MUCH_WIDER = 2.5  # A ratio of widths beyond the 2 that one halving leaves betw
 Seen = Mapping[str, Values]
 
 
-def key(point: Point) -> str:
+def point_key(point: Point) -> str:
     """The text that names a point in dictionaries and in the store; `point_of` reads it."""
     return json.dumps(point, sort_keys=True)
 
@@ -99,7 +99,7 @@ class Refiner:
         # What helps along each axis alone is likely to help along all together.
         if self.centres:
             latest = self.centres[-1]
-            joint = key(point_of(latest) | self._best_on_lines(seen, latest))
+            joint = point_key(point_of(latest) | self._best_on_lines(seen, latest))
             if joint not in seen:
                 return [joint]
         maxima = [
@@ -109,7 +109,7 @@ class Refiner:
         ]
         self.centres += maxima
         lines = (
-            key(point_of(centre) | {name: axis.at(step / (LINE - 1))})
+            point_key(point_of(centre) | {name: axis.at(step / (LINE - 1))})
             for centre in maxima
             for name, axis in self.axes.items()
             for step in range(LINE)
@@ -156,7 +156,7 @@ class Refiner:
         for name, axis in self.axes.items():
             for line in self._lines(seen, name).values():
                 for i, ((a, left), (b, right)) in enumerate(pairwise(line)):
-                    middle = key(point_of(left) | {name: axis.at((a + b) / 2)})
+                    middle = point_key(point_of(left) | {name: axis.at((a + b) / 2)})
                     if b - a > finest and middle not in seen:
                         # A neighbour much nearer than the gap is wide says little about it.
                         before = [(t, point) for t, point in line[:i] if a - t > (b - a) / 3]
@@ -243,4 +243,4 @@ class Refiner:
 @lru_cache(maxsize=2**16)
 def _line_key(at: str, name: str) -> str:
     """The key of a point without one parameter, which all points on that line share."""
-    return key({other: value for other, value in point_of(at).items() if other != name})
+    return point_key({other: value for other, value in point_of(at).items() if other != name})

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..tasks.space import Space, grid
 from .bounds import Values
-from .refine import Refiner, key, point_of
+from .refine import Refiner, point_key, point_of
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Any, Any, T]
@@ -81,7 +81,7 @@ class Supremum:
 
 def supremum(source: Source, space: Space, goal: Goal) -> Steps[Supremum]:
     """Search the space for the largest mean of the values that `source` gives."""
-    points = [key(point) for point in grid(space)]
+    points = [point_key(point) for point in grid(space)]
     refiner = Refiner(space)
     if goal.replicates:
         seen = yield from source(dict.fromkeys(points, goal.replicates))
@@ -92,21 +92,21 @@ def supremum(source: Source, space: Space, goal: Goal) -> Steps[Supremum]:
     return (yield from search.run(points))
 
 
-def highest(seen: Mapping[str, Values]) -> str:
+def highest_point(seen: Mapping[str, Values]) -> str:
     """The point with the highest mean."""
     return max(seen, key=lambda point: seen[point].mean)
 
 
 def open_tail(seen: Mapping[str, Values]) -> dict[str, Any] | None:
     """Where the mean may not exist, and why: a tail that looks heavy, or too few replicates."""
-    points = [point for point, values in seen.items() if values.hopeless or not values.cleared]
+    points = [point for point, values in seen.items() if values.proven_heavy or not values.cleared]
     if not points:
         return None
-    at = max(points, key=lambda point: (seen[point].hopeless, seen[point].mean))
-    return {"heavy": seen[at].hopeless, "params": point_of(at), "replicates": len(seen[at])}
+    at = max(points, key=lambda point: (seen[point].proven_heavy, seen[point].mean))
+    return {"heavy": seen[at].proven_heavy, "params": point_of(at), "replicates": len(seen[at])}
 
 
-def to_clear(seen: Mapping[str, Values]) -> dict[str, int]:
+def counts_to_clear_tails(seen: Mapping[str, Values]) -> dict[str, int]:
     """More replicates for each point whose tail is not cleared. Doubling keeps the looks few."""
     return {point: 2 * len(values) for point, values in seen.items() if not values.cleared}
 
@@ -119,7 +119,7 @@ def _without_witness(
     The lower bound must then hold at all points at once. The upper one need not: it fails
     only if it fails at the truly worst point.
     """
-    worst = highest(seen)
+    worst = highest_point(seen)
     lower = max(values.lower(alpha / len(seen)) for values in seen.values())
     upper = max(values.upper(alpha) for values in seen.values())
     if open_tail(seen):
@@ -163,17 +163,19 @@ class _AdaptiveSearch:
         while wanted:
             if self._spent() > _LATE * self.goal.budget or self._within_budget(wanted) != wanted:
                 # The budget may run out, and one open tail would leave no upper bound at all.
-                wanted = to_clear(self.seen) or self._without_late_points(wanted)
+                wanted = counts_to_clear_tails(self.seen) or self._without_late_points(wanted)
             affordable = self._within_budget(wanted)
             if not affordable:
                 return self._result(precise=False)
             self.seen |= yield from self.source(affordable)
-            if any(values.hopeless for values in self.seen.values()):
+            if any(values.proven_heavy for values in self.seen.values()):
                 return self._result(precise=False)
             if middles_due:
                 yield from self._try_middles()
                 middles_due = False
-            wanted = self._next_round(room=most_points - len(self.seen)) or to_clear(self.seen)
+            wanted = self._next_round(room=most_points - len(self.seen)) or counts_to_clear_tails(
+                self.seen
+            )
         return self._result(precise=True)
 
     def _try_middles(self) -> Steps[None]:
@@ -182,7 +184,7 @@ class _AdaptiveSearch:
         Halfway between two points, a narrow peak shows at a fifth of its height, which a slope
         can hide. It shows at half or more at one of the three.
         """
-        level = self.seen[highest(self.seen)].mean
+        level = self.seen[highest_point(self.seen)].mean
         half_width = self._half_width(level)
         ends_of = {}
         counts = {}
@@ -204,7 +206,7 @@ class _AdaptiveSearch:
     def _next_round(self, room: int) -> dict[str, int]:
         """The next round, with at most `room` new points; empty if the search is done."""
         seen = self.seen
-        leader = highest(seen)
+        leader = highest_point(seen)
         level = seen[leader].mean
         half_width = self._half_width(seen[leader].mean)
         if self.witness:

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..measures import table_errors
 from ..methods.method import Method
 from ..records import Outcome, TableFindings
-from ..search.refine import key
+from ..search.refine import point_key
 from ..search.supremum import ALPHA, Steps
 from ..specs import Configured, Specs, as_list
 from ..tables import Table
@@ -122,7 +122,7 @@ def _is_linear(method: Method) -> bool:
 def _errors(
     fitting: Series, testing: Series, parts: int, unit: Unit, q: float | None
 ) -> Steps[Outcome]:
-    fitted, tested = yield [Need(fitting, key({}), 1), Need(testing, key({}), parts)]
+    fitted, tested = yield [Need(fitting, point_key({}), 1), Need(testing, point_key({}), parts)]
     training = float(fitted["empirical_risk"][0])
     error = float(tested["loss_sum"].sum()) / unit.n
     square = float(tested["loss_squares"].sum()) / unit.n

@@ -19,7 +19,7 @@ from ..methods.method import Method
 from ..records import Check, Outcome
 from ..registry import METHODS, UNITS
 from ..registry.files import load
-from ..search.refine import key
+from ..search.refine import point_key
 from ..search.supremum import Steps
 from ..specs import Configured
 from ..tasks.space import spread_points
@@ -94,7 +94,9 @@ def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]
 
 
 def _probe(series: Series, unit: Unit) -> Steps[Outcome]:
-    measured = yield [Need(series, key(point), 2) for point in spread_points(unit.space, _POINTS)]
+    measured = yield [
+        Need(series, point_key(point), 2) for point in spread_points(unit.space, _POINTS)
+    ]
 
     def found(name: str) -> bool:
         return any(columns[name].any() for columns in measured)

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..methods.method import Method
 from ..records import Findings, Outcome, Score
 from ..search.bounds import Values
-from ..search.supremum import Goal, Steps, highest, open_tail, supremum, to_clear
+from ..search.supremum import Goal, Steps, counts_to_clear_tails, highest_point, open_tail, supremum
 from ..specs import Configured, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit
@@ -98,7 +98,7 @@ def _difference(
         a = yield from source_a(counts)
         b = yield from source_b(counts)
         gap = yield from paired(counts)
-        estimate = a[highest(a)].mean - b[highest(b)].mean
+        estimate = a[highest_point(a)].mean - b[highest_point(b)].mean
         above = _largest_lead(a, b, {k: values.upper(_ALPHA) for k, values in gap.items()})
         below = _largest_lead(b, a, {k: -values.lower(_ALPHA) for k, values in gap.items()})
         tail = open_tail(a) or open_tail(b)
@@ -112,11 +112,13 @@ def _difference(
             for point in counts
             if above[point] > estimate + half_width or -below[point] < estimate - half_width
         ]
-        more = {k: ceil(_GROWTH * counts[k]) for k in (highest(a), highest(b), *too_wide)}
-        more |= to_clear(a) | to_clear(b)
-        hopeless = any(values.hopeless for values in (*a.values(), *b.values()))
+        more = {
+            k: ceil(_GROWTH * counts[k]) for k in (highest_point(a), highest_point(b), *too_wide)
+        }
+        more |= counts_to_clear_tails(a) | counts_to_clear_tails(b)
+        proven_heavy = any(values.proven_heavy for values in (*a.values(), *b.values()))
         over_budget = sum((counts | more).values()) > goal.budget
-        if precise or hopeless or over_budget or goal.replicates:
+        if precise or proven_heavy or over_budget or goal.replicates:
             return Outcome(
                 status="ok" if precise else "imprecise",
                 score=estimate,

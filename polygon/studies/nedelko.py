@@ -13,7 +13,7 @@ from ..engine.question import Question
 from ..engine.run import Run
 from ..engine.series import Series
 from ..records import BiasPoint, Findings, Json, Outcome, Score
-from ..search.refine import key
+from ..search.refine import point_key
 from ..search.supremum import Steps
 from ..specs import Specs
 from ..tasks.space import Point, grid
@@ -49,7 +49,7 @@ def reproduce_nedelko(methods: Specs, options: Options) -> Findings[BiasPoint]:
 
 
 def _simulate(series: Series, points: list[Point], count: int) -> Steps[Outcome]:
-    measured = yield [Need(series, key(point), count) for point in points]
+    measured = yield [Need(series, point_key(point), count) for point in points]
     profile = []
     for point, columns in zip(points, measured, strict=True):
         means = _risks(columns["risk"].mean(), columns["empirical_risk"].mean())

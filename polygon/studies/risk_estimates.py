@@ -16,7 +16,7 @@ from ..measures.risk_estimators.trial import OneAtATime, truth
 from ..methods.method import Method
 from ..records import Findings, Json, Outcome, Score
 from ..registry import RISK_ESTIMATORS
-from ..search.refine import key, point_of
+from ..search.refine import point_key, point_of
 from ..search.supremum import Goal, Steps, supremum
 from ..specs import Configured, Specs, as_list
 from ..tasks.space import grid
@@ -92,7 +92,7 @@ def _worst_error(
     errors: EstimateErrors, plan: Plan, unit: Unit, method: Configured[Method], goal: Goal
 ) -> Steps[Outcome]:
     estimator = errors.estimator
-    (first,) = yield [Need(errors.series[0], key(grid(unit.space)[0]), 1)]
+    (first,) = yield [Need(errors.series[0], point_key(grid(unit.space)[0]), 1)]
     if estimator.two_classes and first["classes"][0] != 2:
         return Outcome(status="ok", details={"informative": 0.0})
     if estimator.calibration:
@@ -123,7 +123,7 @@ def _calibrate(
     needs = []
     for request in calibration.requests(usage):
         series = plan.add(request.unit, method, request.measure, request.name, independent=True)
-        needs.append(Need(series, key(request.point), request.replicates))
+        needs.append(Need(series, point_key(request.point), request.replicates))
     measured = yield needs
     return calibration.constants(measured)
 

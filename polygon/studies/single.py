@@ -13,11 +13,11 @@ from ..measures.measure import Measure
 from ..measures.risk import true_risk
 from ..registry import RISK_ESTIMATORS, UNITS
 from ..registry.scripts import run_until_ready
-from ..search.refine import key
+from ..search.refine import point_key
 from ..tasks.arrays import Array
 from ..tasks.space import Integer, Point, checked, grid
 from ..tasks.unit import Unit
-from ..workers.shipping import Parcel, unpacked
+from ..workers.shipping import Shipment, unpacked
 from .selection import misfit, one_method
 
 _REPLICATE = Integer(0, 10**12)
@@ -34,7 +34,7 @@ def draw_sample(spec: str, replicate: int, seed: int) -> Sample:
     replicate = checked("replicate", _REPLICATE, replicate)
     seed = checked("seed", SEED, seed)
     with unpacked(Packer().law(unit)) as (shipped,):
-        distribution = build_distribution(shipped, key(point))
+        distribution = build_distribution(shipped, point_key(point))
         samples = shipped.draw(distribution, point, seed, range(replicate, replicate + 1)).samples
     return Sample(samples.X[0].copy(), samples.y[0])
 
@@ -46,14 +46,16 @@ def replay_replicate(
     replicate = checked("replicate", _REPLICATE, replicate)
     seed = checked("seed", SEED, seed)
     prepare = partial(_pack, unit, method, estimator)
-    parcels, point = run_until_ready(script, prepare) if script else prepare()
+    shipments, point = run_until_ready(script, prepare) if script else prepare()
     # One thread, as in a worker's child, so the bits are the same.
-    with unpacked(*parcels) as (law, learner, measure), threadpool_limits(1):
-        columns = Experiment(law, learner, measure, seed).measure_chunk(key(point), replicate, 1)
+    with unpacked(*shipments) as (law, learner, measure), threadpool_limits(1):
+        columns = Experiment(law, learner, measure, seed).measure_chunk(
+            point_key(point), replicate, 1
+        )
     return {name: float(values[0]) for name, values in columns.items()}
 
 
-def _pack(unit_spec: str, method_spec: str, estimator: str | None) -> tuple[list[Parcel], Point]:
+def _pack(unit_spec: str, method_spec: str, estimator: str | None) -> tuple[list[Shipment], Point]:
     unit, point = _one_distribution(unit_spec)
     method = one_method(method_spec).value
     if problem := misfit(unit, method):

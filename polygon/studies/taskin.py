@@ -20,7 +20,7 @@ from ..methods.method import Method
 from ..records import Findings, Json, Outcome, RatioCell, Score
 from ..registry import UNITS
 from ..search.bounds import Values
-from ..search.refine import key
+from ..search.refine import point_key
 from ..search.supremum import Steps
 from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
@@ -111,7 +111,7 @@ def _job(run: Run, column: _Column, method: Configured[Method], q: int) -> Job:
 
 
 def _ratios(series: Series, unit: Unit, count: int) -> Steps[Outcome]:
-    (columns,) = yield [Need(series, key(grid(unit.space)[0]), count)]
+    (columns,) = yield [Need(series, point_key(grid(unit.space)[0]), count)]
     losses = [name.removeprefix("training ") for name in columns if name.startswith("training ")]
     ratios = {
         loss: _ratio(columns[f"left out {loss}"], columns[f"training {loss}"]) for loss in losses

@@ -12,7 +12,7 @@ from sklearn import datasets
 from polygon.registry import METHODS, UNITS
 from polygon.tasks.arrays import decide
 from polygon.tasks.losses import LOSSES_OF
-from polygon.tasks.risk import bayes_risk, judge, worst_risk
+from polygon.tasks.risk import bayes_risk, evaluate_rule, worst_risk
 from polygon.tasks.space import grid
 
 SPECS = [*UNITS.all(), "random-tree:classes=4", "gaussians-equal:classes=3", "spheres:classes=3"]
@@ -69,7 +69,7 @@ def test_no_method_goes_below_the_bayes_risk(spec):
     names = [name for name, built_in in METHODS.all().items() if built_in.kind == kind]
     for name in names:
         rule = method(name).fit(block.samples)
-        risks = judge(block, rule).risks[0]
+        risks = evaluate_rule(block, rule).risks[0]
         assert (risks >= bayes - 1e-12).all(), name
         assert (risks <= worst_risk(block.distribution, block.loss) + 0.05).all(), name
         losses = block.loss.observed(rule.predict(inputs), labels)
@@ -86,9 +86,13 @@ def test_no_rule_that_ignores_its_sample_scores_near_zero(spec):
         def predict(X, truth=block.distribution.truth, classes=block.distribution.classes):
             return decide(truth(X)) if classes else truth(X).mean
 
-        literal = judge(replace(block, literal=True), SimpleNamespace(predict=predict)).risks[0]
+        literal = evaluate_rule(
+            replace(block, literal=True), SimpleNamespace(predict=predict)
+        ).risks[0]
         assert literal == pytest.approx(bayes_risk(block.distribution, block.loss))
-        excesses.append((judge(block, SimpleNamespace(predict=predict)).risks[0] - literal).mean())
+        excesses.append(
+            (evaluate_rule(block, SimpleNamespace(predict=predict)).risks[0] - literal).mean()
+        )
     assert max(excesses) > 0.1 * unit.loss_scale
 
 

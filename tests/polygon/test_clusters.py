@@ -111,7 +111,7 @@ def test_a_worker_without_the_clients_package_is_named(cluster):
     assert run()[0]["status"] == "ok"
 
 
-def test_a_large_parcel_reaches_each_worker_once_and_all_of_them_work(cluster, client, tmp_path):
+def test_a_large_shipment_reaches_each_worker_once_and_all_of_them_work(cluster, client, tmp_path):
     weights = np.random.default_rng(0).random(2_000_000)
 
     @polygon.register("large", kind="classification")

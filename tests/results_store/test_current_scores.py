@@ -4,7 +4,6 @@ from itertools import permutations
 from math import inf
 
 import pytest
-
 from polygon.results_store.queries import ENTRY, ranked, resolve
 
 

@@ -15,7 +15,7 @@ from polygon.registry import UNITS
 from polygon.tasks import Classification, Regression, best_linear
 from polygon.tasks.best_linear import best_linear_rule
 from polygon.tasks.losses import LOSSES, LOSSES_OF
-from polygon.tasks.risk import bayes_risk, judge, worst_risk
+from polygon.tasks.risk import bayes_risk, evaluate_rule, worst_risk
 
 SPECS = [
     *UNITS.all(),
@@ -28,7 +28,7 @@ SPECS = [
 
 
 def linear_risks(block):
-    return judge(block, best_linear_rule(block)).risks[0]
+    return evaluate_rule(block, best_linear_rule(block)).risks[0]
 
 
 def learnt_by_scikit_learn(block):
@@ -54,9 +54,11 @@ def test_every_unit_and_loss_has_its_levels_in_order(spec, monkeypatch):
         least, most = (limit(block.distribution, block.loss) for limit in (bayes_risk, worst_risk))
         linear = linear_risks(block)
         assert (least - 1e-9 <= linear).all(), loss
-        assert (linear <= judge(block, learnt_by_scikit_learn(block)).risks[0] + slack).all(), loss
+        assert (
+            linear <= evaluate_rule(block, learnt_by_scikit_learn(block)).risks[0] + slack
+        ).all(), loss
         fitted = method("tree" if kind == "classification" else "ols").fit(block.samples)
-        risks = judge(block, fitted).risks[0]
+        risks = evaluate_rule(block, fitted).risks[0]
         assert (least - 1e-9 <= risks).all() and (risks <= most).all(), loss
 
 

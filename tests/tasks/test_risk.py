@@ -8,7 +8,7 @@ from scipy import stats
 
 from polygon.registry import UNITS
 from polygon.tasks.best_linear import best_linear_rule
-from polygon.tasks.risk import exact_risk, judge
+from polygon.tasks.risk import evaluate_rule, exact_risk
 
 BLOCKWISE = {
     "classification": ["tree", "histogram", "majority", "fisher"],
@@ -25,7 +25,7 @@ def test_exact_and_quasi_random_risk_agree_on_every_pair_that_has_both():
             rule = method(name).fit(block.samples)
             if (exact := exact_risk(block, rule)) is not None:
                 shapeless = SimpleNamespace(predict=rule.predict)
-                integrated = judge(replace(block, points=1024), shapeless).risks[0]
+                integrated = evaluate_rule(replace(block, points=1024), shapeless).risks[0]
                 assert agree(integrated - exact, 0, 1e-9), (spec, name)
                 assert np.abs(integrated - exact).max() < 0.15 * exact.max(), (spec, name)
                 compared.add((spec, name))
@@ -51,12 +51,12 @@ def test_the_risk_is_the_mean_loss_on_fresh_labelled_rows(spec, name):
     X, y = block.distribution.draw(replace(block.stream, key="fresh"), 4000)
     shown = block.symmetry.show_inputs(X), block.symmetry.show_labels(y, X)
     tested = block.loss.observed(rule.predict(shown[0]), shown[1]).mean(1)
-    assert agree(tested - judge(block, rule).risks[0], 0)
+    assert agree(tested - evaluate_rule(block, rule).risks[0], 0)
 
 
 def best_linear_risk(spec):
     block = draw(spec, 200)
-    return judge(block, best_linear_rule(block)).risks[0]
+    return evaluate_rule(block, best_linear_rule(block)).risks[0]
 
 
 def test_the_best_linear_rule_is_the_bayes_rule_on_equal_covariances():

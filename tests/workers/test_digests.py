@@ -98,8 +98,8 @@ def run(text, name="method"):
 
 def digests(meaning, look):
     text = PROGRAM.format(**meaning, **look).replace("\n", look["newline"])
-    parcel = pack(run(text)[1])
-    return parcel.code, parcel.fingerprint
+    shipment = pack(run(text)[1])
+    return shipment.code, shipment.fingerprint
 
 
 @generated
@@ -174,7 +174,7 @@ def test_a_package_counts_by_the_modules_that_are_named(tmp_path):
 def test_upgrading_a_library_renews_the_fingerprint_but_not_the_code(tmp_path):
     sys.path.insert(0, str(tmp_path / "site"))
 
-    def parcel(version, private, parameters, body):
+    def shipment(version, private, parameters, body):
         install("site", "big", version, "")
         os.remove("site/big.py")
         write("site/big/__init__.py", f"from .{private} import Model\n" + "#" * 300_000)
@@ -192,8 +192,10 @@ def test_upgrading_a_library_renews_the_fingerprint_but_not_the_code(tmp_path):
         libraries.refresh()
         return pack(run("from big import Model\nmethod = Model([1], depth=3)")[1])
 
-    old = parcel("1", "_old", "depth=1", "self.data = data; self.depth = depth")
-    new = parcel("2.0", "_new", "a=0, depth=1", "self.a = a; self.depth = depth; self.data = data")
+    old = shipment("1", "_old", "depth=1", "self.data = data; self.depth = depth")
+    new = shipment(
+        "2.0", "_new", "a=0, depth=1", "self.a = a; self.depth = depth; self.data = data"
+    )
     assert old.code == new.code
     assert old.fingerprint != new.fingerprint
 

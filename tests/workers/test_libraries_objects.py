@@ -270,13 +270,13 @@ SURVEY = """
     found = {}
     for name in sys.argv[1:]:
         f = importlib.import_module("case_" + name).f
-        parcel = pack(f)
-        pathlib.Path(name + ".parcel").write_bytes(parcel.payload)
-        with unpacked(parcel) as (copy,):
+        shipment = pack(f)
+        pathlib.Path(name + ".shipment").write_bytes(shipment.payload)
+        with unpacked(shipment) as (copy,):
             seed_everything(1)
             answer = repr(copy())
         seed_everything(1)
-        found[name] = {"code": parcel.code, "answer": answer, "original": repr(f())}
+        found[name] = {"code": shipment.code, "answer": answer, "original": repr(f())}
         found[name]["used"] = code_digest(f)
         pack(f)
     print(json.dumps(found))
@@ -320,12 +320,12 @@ def surveys(tmp_path_factory):
         return folder, run(SURVEY, names, folder, hash_seed)
 
     folder, first = survey(list(CASES), 1)
-    parcels = sorted(folder.glob("*.parcel"))
+    shipments = sorted(folder.glob("*.shipment"))
     return {
         "first": first,
         "again": survey(list(reversed(CASES)), 2, heading="# A comment.\n")[1],
         "edited": survey(list(CASES), 1, edited=True)[1],
-        "shipped": run(WORKER, parcels, tmp_path_factory.mktemp("worker"), 3),
+        "shipped": run(WORKER, shipments, tmp_path_factory.mktemp("worker"), 3),
     }
 
 

@@ -1,4 +1,4 @@
-"""Parcels: they run where the user's files are not, and their fingerprints follow the code."""
+"""Shipments: they run where the user's files are not, and their fingerprints follow the code."""
 
 import os
 import subprocess
@@ -150,7 +150,7 @@ CASES = {
 
 
 @pytest.fixture
-def parcels(tmp_path, monkeypatch):
+def shipments(tmp_path, monkeypatch):
     """Write the files, with an edit, import them afresh and pack each case."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     sys.path.insert(0, str(tmp_path / "code"))
@@ -168,8 +168,8 @@ def parcels(tmp_path, monkeypatch):
     return packed
 
 
-def fingerprints(parcels):
-    return {name: parcel.fingerprint for name, parcel in parcels.items()}
+def fingerprints(shipments):
+    return {name: shipment.fingerprint for name, shipment in shipments.items()}
 
 
 def python(code, **options):
@@ -178,30 +178,30 @@ def python(code, **options):
     return done.stdout.split()
 
 
-def test_every_parcel_runs_where_the_files_are_not(parcels):
-    for name, parcel in parcels().items():
-        Path(f"{name}.parcel").write_bytes(parcel.payload)
+def test_every_shipment_runs_where_the_files_are_not(shipments):
+    for name, shipment in shipments().items():
+        Path(f"{name}.shipment").write_bytes(shipment.payload)
     os.rename("code", "gone")
     code = f"""if 1:
         from polygon.workers.shipping import unpack
         for name in {[*CASES]}:
-            print(unpack(open(name + ".parcel", "rb").read())())
+            print(unpack(open(name + ".shipment", "rb").read())())
     """
     assert python(code) == ["5"] * len(CASES)
 
 
-def test_an_edit_changes_the_fingerprint_of_what_uses_it_and_no_other(parcels):
-    before = fingerprints(parcels())
+def test_an_edit_changes_the_fingerprint_of_what_uses_it_and_no_other(shipments):
+    before = fingerprints(shipments())
     for case, words in CASES.items():
-        after = fingerprints(parcels(lambda text, w=words: text.replace(w, w.replace("2", "4"))))
+        after = fingerprints(shipments(lambda text, w=words: text.replace(w, w.replace("2", "4"))))
         changed = {name for name in CASES if before[name] != after[name]}
         # A module that is used as a whole counts as a whole.
         assert changed == {case, *["imported_module"] * (case == "imported_name")}
 
 
-def test_comments_layout_and_use_change_no_fingerprint(parcels):
-    before = fingerprints(parcels())
-    assert fingerprints(parcels(lambda text: text.replace("\n", "  # note\n\n"))) == before
+def test_comments_layout_and_use_change_no_fingerprint(shipments):
+    before = fingerprints(shipments())
+    assert fingerprints(shipments(lambda text: text.replace("\n", "  # note\n\n"))) == before
     functions = {name: getattr(sys.modules["shipped"], name) for name in CASES}
     assert {function() for function in functions.values()} == {5}
     del functions["transformer"], functions["a_lambda"]  # Their pipelines are now fitted.
@@ -209,8 +209,8 @@ def test_comments_layout_and_use_change_no_fingerprint(parcels):
 
 
 @pytest.mark.parametrize("hash_seed", ["1", "2"])
-def test_fingerprints_are_equal_in_another_process_and_folder(parcels, hash_seed):
-    here = fingerprints(parcels())
+def test_fingerprints_are_equal_in_another_process_and_folder(shipments, hash_seed):
+    here = fingerprints(shipments())
     os.rename("code", "elsewhere")
     code = f"""if 1:
         import shipped
@@ -222,10 +222,10 @@ def test_fingerprints_are_equal_in_another_process_and_folder(parcels, hash_seed
     assert dict(zip(CASES, there, strict=True)) == here
 
 
-def test_the_versions_are_those_of_the_libraries_used(parcels):
+def test_the_versions_are_those_of_the_libraries_used(shipments):
     import sklearn
 
-    packed = parcels()
+    packed = shipments()
     assert packed["transformer"].versions["scikit-learn"] == sklearn.__version__
     assert "scipy" in packed["transformer"].versions and "numba" in packed["numba"].versions
     assert [*packed["constant"].versions] == ["Python"]

@@ -95,15 +95,15 @@ def test_the_default_type_of_torch_travels():
     torch = pytest.importorskip("torch")
     torch.set_default_dtype(torch.float64)
     try:
-        parcel = pack(lambda: torch.ones(1).dtype)
+        shipment = pack(lambda: torch.ones(1).dtype)
     finally:
         torch.set_default_dtype(torch.float32)
-    with unpacked(parcel) as (function,):
+    with unpacked(shipment) as (function,):
         assert function() == torch.float64
     assert torch.get_default_dtype() == torch.float32
 
 
-def test_two_parcels_agree_on_a_class(load):
+def test_two_shipments_agree_on_a_class(load):
     module = load("class Rule: ...\ndef fit(): return Rule()\ndef check(r): return type(r) is Rule")
     with unpacked(pack(module.fit), pack(module.check)) as (fit, check):
         assert check(fit())
@@ -126,14 +126,14 @@ def test_the_users_process_is_left_as_it_was(load):
             "global generators": (random.getstate(), np.random.get_state()[1].tolist()),
             "own generator": late.rng.bit_generator.state,
             "configuration": sklearn.get_config(),
-            "version": parcel().code,
+            "version": shipment().code,
         }
 
-    def parcel():
+    def shipment():
         return pack((module.Counter(), StandardScaler()))
 
     with sklearn.config_context(transform_output="pandas"):
-        configured = parcel()
+        configured = shipment()
     before = state()
     with unpacked(configured) as ((counter, _),):
         seeded(counter.count, 1)
@@ -186,7 +186,7 @@ POOLS = """
         print("worked")
 
     from polygon.workers.shipping import pack
-    open("../parcel", "wb").write(pack(work).payload)
+    open("../shipment", "wb").write(pack(work).payload)
 """
 
 
@@ -196,6 +196,6 @@ def test_the_process_pools_of_a_script_work_where_its_files_are_not(tmp_path):
     write("code/late.py", "def times(a, b): return a * b")
     subprocess.run([sys.executable, "script.py"], cwd="code", check=True)
     (tmp_path / "code").rename("gone")
-    code = "from polygon.workers.shipping import unpack; unpack(open('parcel', 'rb').read())()"
+    code = "from polygon.workers.shipping import unpack; unpack(open('shipment', 'rb').read())()"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=200)
     assert done.stdout == "worked\n", done.stderr

@@ -10,7 +10,7 @@ from ...methods.learner import Keywords, announce
 from ...methods.method import Method
 from ...tasks.arrays import Array
 from ...tasks.losses import Loss
-from ...tasks.risk import judge
+from ...tasks.risk import evaluate_rule
 from ...tasks.samples import Draw, Samples
 from ...tasks.streams import Stream
 from ...workers.randomness import seed_everything
@@ -121,7 +121,7 @@ def truth(draw: Draw, method: Method) -> dict[str, Any]:
     draw = replace(draw, points=max(draw.points, _TRUTH_POINTS))
     samples = draw.samples
     observed = draw.loss.observed
-    (one, other), fitted = judge(draw, method.fit(samples), nets=2)
+    (one, other), fitted = evaluate_rule(draw, method.fit(samples), nets=2)
     if samples.classes:  # The loss if labels and predictions were paired at random.
         unpaired = sum(
             observed(fitted, np.full_like(samples.y, k)).mean(1) * (samples.y == k).mean(1)

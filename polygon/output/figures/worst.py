@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba
 
-from ...registry import UNITS
 from ...engine.versions import unit_digest
 from ...errors import InputError
+from ...registry import UNITS
 from ...results_store.store import Row
 from ...tasks.arrays import Array
 from ...tasks.distribution import Distribution

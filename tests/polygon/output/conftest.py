@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import polygon
-from polygon.registry import UNITS
-from polygon.registry import METHODS
+from polygon.registry import METHODS, UNITS
 from polygon.results_store.store import Store
 
 NAMES = (

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from command_line import polygon_cli, refusal
 from matplotlib.colors import to_rgb
+from polygon.output.sheet import printable
 
 import polygon
 from polygon.output.figures.canvas import NAMED, style
 from polygon.output.figures.overview import shade
-from polygon.output.sheet import printable
 
 DRAWN = (
     *("leaderboard", "profile", "overall", "curves", "compare", "estimators", "nedelko"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from polygon.output.sheet import Sheet, printable
 
 import polygon
 from polygon.output.latex import to_latex
 from polygon.output.results import Leaderboard, Results
-from polygon.output.sheet import Sheet, printable
 
 TABLE_TAGS = {"table", "caption", "thead", "tbody", "tr", "th", "td"}
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 from command_line import polygon_cli
+from polygon.output.sheet import printable
 
 import polygon
-from polygon.output.sheet import printable
 from polygon.results_store.store import Store
 
 QUIET = [

@@ -2,10 +2,10 @@ from math import inf
 
 import numpy as np
 import pytest
-
-import polygon
 from polygon.studies.learning_curves import learning_curves
 from polygon.studies.verdicts import shared_scores, verdicts
+
+import polygon
 
 
 def score(unit, method, value, half=0.005, scale=1.0, n=100, status="ok"):

@@ -12,7 +12,7 @@ SIZE = 4096
 _HEAD = struct.Struct("q?")  # The number of beats, and whether the latest is timed.
 
 
-class Pulse:
+class Heartbeat:
     """Writes and reads the heartbeat on one page."""
 
     def __init__(self, page: mmap | bytearray) -> None:
@@ -34,4 +34,6 @@ class Pulse:
         return pickle.loads(self.page[_HEAD.size :])
 
 
-pulse = Pulse(bytearray(SIZE))  # A child replaces the page with one that its worker can see.
+heartbeat = Heartbeat(
+    bytearray(SIZE)
+)  # A child replaces the page with one that its worker can see.
