@@ -82,17 +82,18 @@ class Failure(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class ProfilePoint(Record):
-    """The means at one distribution of a unit."""
+    """The means at one distribution of a unit. It has none if any of its replicates failed."""
 
     params: Json
-    risk: float
-    base: float
-    empirical_risk: float
-    excess: float
-    se: float
-    lower: float
-    upper: float
+    risk: float | None = None
+    base: float | None = None
+    empirical_risk: float | None = None
+    excess: float | None = None
+    se: float | None = None
+    lower: float | None = None
+    upper: float | None = None
     replicates: int
+    failed: int = 0
 
     @property
     def estimate(self) -> Estimate:

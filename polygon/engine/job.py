@@ -11,11 +11,15 @@ from .series import Series
 
 
 class Need(NamedTuple):
-    """The first so many replicates of a series at a point."""
+    """The first so many replicates of a series at a point.
+
+    If they `may_fail`, the job is sent only the column `failed`, and no failure is thrown into it.
+    """
 
     series: Series
     point: str
     replicates: int
+    may_fail: bool = False
 
 
 class ReplicateFailed(Exception):

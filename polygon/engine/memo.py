@@ -18,7 +18,7 @@ class _Replicates:
     def __init__(self) -> None:
         self.columns: Columns = {}
         self.have = np.zeros(0, bool)
-        self.asked = np.zeros(0, bool)  # Here, queued or on their way.
+        self.asked = np.zeros(0, bool)  # Here, failed, queued or on their way.
         self.first_missing = 0
 
     def reserve(self, count: int) -> None:
@@ -42,11 +42,12 @@ class _Replicates:
             rest = self.have[self.first_missing :]
             self.first_missing += len(rest) if rest.all() else int(rest.argmin())
 
-    def unasked(self, count: int) -> list[tuple[int, int]]:
-        """The start and stop of each run of the first `count` replicates not yet asked for."""
-        self.reserve(count)
-        asked = np.concatenate([[True], self.asked[self.first_missing : count], [True]])
-        edges = (self.first_missing + np.flatnonzero(np.diff(asked))).tolist()
+    def unasked(self, first: int, stop: int) -> list[tuple[int, int]]:
+        """The start and stop of each run of replicates in a range that is not yet asked for."""
+        self.reserve(stop)
+        first = max(first, self.first_missing)
+        asked = np.concatenate([[True], self.asked[first:stop], [True]])
+        edges = (first + np.flatnonzero(np.diff(asked))).tolist()
         return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -64,6 +65,7 @@ class Memo:
         self.queue: deque[Span] = deque()
         self.queued = 0  # The replicates in the queue.
         self.pace: float | None = None  # Seconds per replicate in this run.
+        self.past_failures = False  # Whether work at a point goes on after an exception.
         self._points: dict[str, _Replicates] = defaultdict(_Replicates)
 
     def add(self, block: Block) -> None:
@@ -71,16 +73,25 @@ class Memo:
             self._points[block.params].add(block)
         else:
             self.failures.setdefault(block.params, {}).setdefault(block.first, block.failure)
+            self._points[block.params].reserve(block.first + 1)
+            self._points[block.params].asked[block.first] = True
 
     def failure(self, point: str, count: int) -> Failure | None:
         """The earliest failure among the first `count` replicates that no success has mended."""
-        have = self._points[point].have
-        failures = self.failures.get(point, {})
-        for replicate in sorted(failures):
-            mended = replicate < len(have) and have[replicate]
-            if replicate < count and not mended:
-                return failures[replicate]
-        return None
+        return next(iter(self._unmended(point, count)), None)
+
+    def outcomes(self, point: str, count: int) -> Array:
+        """Whether each replicate failed, up to `count` or to a failure that ends the point."""
+        failed = np.zeros(min(self._end(point, count) + 1, count), bool)
+        failed[[failure.replicate for failure in self._unmended(point, len(failed))]] = True
+        return failed
+
+    def has_tried(self, point: str, count: int) -> bool:
+        """Whether each of the replicates in `outcomes` has succeeded or failed."""
+        failed = self.outcomes(point, count)
+        known = self._points[point]
+        known.reserve(count)
+        return bool((known.have[: len(failed)] | failed).all())
 
     def has(self, point: str, count: int) -> bool:
         """Whether the first `count` replicates are all here."""
@@ -95,10 +106,11 @@ class Memo:
         if self.has(point, count):
             return
         known = self._points[point]
-        for first, stop in known.unasked(count):
+        end = self._end(point, count)
+        for first, stop in known.unasked(0, end):
             self.queue.append(Span(point, first, stop))
             self.queued += stop - first
-        known.asked[:count] = True
+        known.asked[:end] = True
 
     def take(self, count: int, spans: int) -> list[Span]:
         """Up to `count` replicates off the queue, in at most `spans` spans."""
@@ -114,11 +126,28 @@ class Memo:
         return taken
 
     def put_back(self, spans: list[Span]) -> None:
-        """Queue again what a task did not finish, short of any failure."""
+        """Queue again what a task did not finish. Nothing stays queued past a point's end."""
+        if any(span.point in self.failures for span in spans):
+            spans = [*spans, *self.queue]
+            self.queue.clear()
+            self.queued = 0
         for point, first, stop in reversed(spans):
-            if failure := self.failure(point, stop):
-                stop = failure.replicate
-            first += int(self._points[point].have[first:stop].sum())  # Tasks work in order.
-            if first < stop:
-                self.queue.appendleft(Span(point, first, stop))
-                self.queued += stop - first
+            known = self._points[point]
+            known.asked[first:stop] = known.have[first:stop]
+            known.asked[list(self.failures.get(point, ()))] = True
+            for start, end in reversed(known.unasked(first, self._end(point, stop))):
+                self.queue.appendleft(Span(point, start, end))
+                self.queued += end - start
+                known.asked[start:end] = True
+
+    def _unmended(self, point: str, count: int) -> list[Failure]:
+        have = self._points[point].have
+        failures = self.failures.get(point, {})
+        return [failures[r] for r in sorted(failures) if r < count and not have[r]]
+
+    def _end(self, point: str, count: int) -> int:
+        """The first replicate not worth computing: `count`, or a failure that ends the point."""
+        for failure in self._unmended(point, count):
+            if not (self.past_failures and failure.cause == "exception"):
+                return failure.replicate
+        return count

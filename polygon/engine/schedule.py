@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..measures.blocks import Measured, Span, run_blocks
+from ..measures.measure import Columns
 from ..records import Failure, Outcome
 from ..results_store.replicates import Block, ReplicateLog
 from ..workers.errors import Fault
@@ -90,7 +91,7 @@ class Schedule:
                     self._ask(job, job.steps.throw(ReplicateFailed(failure)))
                 elif self._has_all(job):
                     job.received.update(job.counts_needed())
-                    columns = [self._memos[s].first(point, count) for s, point, count in job.needs]
+                    columns = [self._columns(need) for need in job.needs]
                     self._ask(job, job.steps.send(columns))
                 else:
                     return
@@ -109,28 +110,42 @@ class Schedule:
             if series not in self._memos:
                 self._memos[series] = self._load(series)
         for need in needs:
-            self._memos[need.series].ask(need.point, need.replicates)
+            memo = self._memos[need.series]
+            memo.past_failures = memo.past_failures or need.may_fail
+            memo.ask(need.point, need.replicates)
+
+    def _columns(self, need: Need) -> Columns:
+        memo = self._memos[need.series]
+        if need.may_fail:
+            return {"failed": memo.outcomes(need.point, need.replicates)}
+        return memo.first(need.point, need.replicates)
 
     def _load(self, series: Series) -> Memo:
         memo = Memo(series)
-        for block in self._log.blocks(series.key):
-            if block.failure is None or self._would_fail_again(block.failure):
-                memo.add(block)
-        for block in self._failures.get(series, ()):
+        retried = self._failures.get(series, ())
+        for block in retried:
             memo.add(block)
+        for block in self._log.blocks(series.key):
+            if block.failure is None or self._would_fail_again(block.failure, bool(retried)):
+                memo.add(block)
         return memo
 
-    def _would_fail_again(self, failure: Failure) -> bool:
-        """Whether a stored failure met a limit that is no larger now. Others are tried again."""
+    def _would_fail_again(self, failure: Failure, still_fails: bool) -> bool:
+        """Whether a stored failure met a limit that is no larger now, or is not mended.
+
+        `still_fails` says that another failure of its series has just been repeated.
+        """
         if failure.limit is None:
-            return False
+            return still_fails and failure.is_final
         return bool(failure.limit >= getattr(self._options, failure.cause))
 
     def _has_all(self, job: Job) -> bool:
         """Whether the job's needs are met. Those that are met are not looked at again."""
         while job.missing:
             need = job.missing[-1]
-            if not self._memos[need.series].has(need.point, need.replicates):
+            memo = self._memos[need.series]
+            is_met = memo.has_tried if need.may_fail else memo.has
+            if not is_met(need.point, need.replicates):
                 return False
             job.missing.pop()
         return True
@@ -139,6 +154,8 @@ class Schedule:
         if not any(self._memos[series].failures for series in job.awaited):
             return None
         for need in job.needs:
+            if need.may_fail:
+                continue
             if failure := self._memos[need.series].failure(need.point, need.replicates):
                 planned = job.received | dict(job.counts_needed())
                 return replace(with_origin(failure), planned=sum(planned.values()))
@@ -177,17 +194,21 @@ class Schedule:
     def _send(self, cluster: "Cluster", memo: Memo, replicates: int) -> None:
         series = memo.series
         spans = memo.take(replicates, _SPANS_IN_A_TASK)
-        task = cluster.submit(run_blocks, series.shipments, series.seed, spans, memo.pace or 1.0)
+        arguments = series.seed, spans, memo.pace or 1.0, memo.past_failures
+        task = cluster.submit(run_blocks, series.shipments, *arguments)
         self._tasks[task] = _Sent(memo, spans)
 
-    def _receive(self, task: "Task", result: list[Measured] | Fault) -> None:
+    def _receive(self, task: "Task", result: list[Measured | Fault] | Fault) -> None:
         memo, spans = self._tasks.pop(task)
-        if isinstance(result, Fault):
-            blocks = [failed_block(result, memo.series, spans[0].point, spans[0].first)]
-        else:
-            blocks = [Block(*measured) for measured in result]
-            count = sum(len(block) for block in blocks)
-            memo.pace = sum(block.measurements["seconds"].sum() for block in blocks) / count
+        blocks = [
+            failed_block(part, memo.series, spans[0].point, spans[0].first)
+            if isinstance(part, Fault)
+            else Block(*part)
+            for part in ([result] if isinstance(result, Fault) else result)
+        ]
+        if measured := [block for block in blocks if not block.failure]:
+            count = sum(len(block) for block in measured)
+            memo.pace = sum(block.measurements["seconds"].sum() for block in measured) / count
             self._progress.computed(count)
         for block in blocks:
             memo.add(block)

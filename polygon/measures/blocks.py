@@ -3,7 +3,7 @@
 import json
 import time
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from ..methods.method import Method
 from ..tasks.distribution import Distribution
 from ..tasks.samples import Draw
 from ..tasks.unit import Unit
+from ..workers.child import describe
+from ..workers.errors import Fault
 from ..workers.heartbeat import heartbeat
 from ..workers.randomness import seed_everything
 from .measure import Columns, Measure
@@ -43,21 +45,38 @@ class Measured(NamedTuple):
 
 
 def run_blocks(
-    unit: Unit, method: Method, measure: Measure, seed: int, spans: list[Span], pace: float
-) -> list[Measured]:
+    unit: Unit,
+    method: Method,
+    measure: Measure,
+    seed: int,
+    spans: list[Span],
+    pace: float,
+    past_failures: bool,
+) -> list[Measured | Fault]:
     """Measure the spans in order, or as much of them as fits in a few seconds.
 
     `pace` is the expected seconds per replicate. It sets the size of chunks, never a result.
+    With `past_failures`, a replicate that raises is reported in its place, and the work goes on.
     """
     experiment = Experiment(unit, method, measure, seed)
     deadline = time.perf_counter() + _TASK_SECONDS
-    done: list[Measured] = []
+    done: list[Measured | Fault] = []
     for point, first, stop in spans:
+        singly = False
         while first < stop:
             if done and time.perf_counter() > deadline:
                 return done
-            most = min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
-            columns = experiment.measure_chunk(point, first, most)
+            most = 1 if singly else min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
+            try:
+                columns = experiment.measure_chunk(point, first, most)
+            except Exception as error:
+                if not past_failures:
+                    raise
+                if most == 1:
+                    done.append(replace(describe(error), note=heartbeat.note()))
+                    first += 1
+                singly = True
+                continue
             done.append(Measured(point, first, _with_processor(columns)))
             first += len(columns["seconds"])
             pace = columns["seconds"][0]

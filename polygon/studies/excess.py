@@ -8,8 +8,10 @@ import numpy as np
 from ..engine.job import Need
 from ..engine.series import Series
 from ..measures.measure import Columns
+from ..records import ProfilePoint
 from ..search.bounds import Values
-from ..search.supremum import Steps
+from ..search.refine import point_of
+from ..search.supremum import ALPHA, Steps
 from ..search.tails import Tail
 from ..tasks.arrays import Array
 from .base_levels import Base
@@ -26,18 +28,36 @@ class Excess:
     scale: float
     measured: dict[str, Columns] = field(default_factory=dict)
 
-    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
+    def needs(self, counts: Mapping[str, int]) -> list[Need]:
+        """What so many replicates at each point take: the method's, and then the base level's."""
         needs = [Need(self.series, point, count) for point, count in counts.items()]
         if self.base.series:
             for point, count in counts.items():
                 needs.append(Need(self.base.series, point, 1 if self.base.constant else count))
-        columns = yield needs
+        return needs
 
+    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
+        columns = yield self.needs(counts)
         for index, point in enumerate(counts):
             own = columns[index]
             level = columns[len(counts) + index]["risk"] if self.base.series else own["bayes_risk"]
             self.measured[point] = own | {"base": level}
         return {point: self._values(self.measured[point]) for point in counts}
+
+    def profile_point(self, point: str, excess: Values) -> ProfilePoint:
+        """The means at a point, of the replicates that were last handed over."""
+        columns = self.measured[point]
+        return ProfilePoint(
+            params=point_of(point),
+            risk=float(columns["risk"].mean()),
+            base=float(columns["base"].mean()),
+            empirical_risk=float(columns["empirical_risk"].mean()),
+            excess=excess.mean,
+            se=excess.se,
+            lower=excess.lower(ALPHA),
+            upper=excess.upper(ALPHA),
+            replicates=len(excess),
+        )
 
     def _values(self, columns: Columns) -> Values:
         risk = columns["risk"]

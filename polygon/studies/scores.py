@@ -3,19 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..engine.job import Job
+from ..engine.job import Job, ReplicateFailed
 from ..engine.options import Options
 from ..engine.question import Question
 from ..engine.run import Run
-from ..measures.measure import Columns
-from ..records import Findings, Outcome, ProfilePoint, Score
-from ..search.bounds import Values
+from ..records import Findings, Outcome, Score
 from ..search.refine import point_of
-from ..search.supremum import ALPHA, Goal, Steps, Supremum, open_tail, supremum
+from ..search.supremum import Goal, Steps, Supremum, open_tail, supremum
 from ..specs import Specs
 from ..tasks.space import Space
 from .base_levels import Level, base_level
 from .excess import Excess
+from .failed_points import finish_grid
 from .selection import Pair, pairs
 
 
@@ -38,8 +37,18 @@ def score_jobs(run: Run, chosen: list[Pair], base: Level | None = None) -> list[
         level = levels[unit]
         question = Question("score", unit, method, level.label, level.version)
         source = Excess(run.plan.add(unit, method), level, unit.value.loss_scale)
-        jobs.append(Job(question, worst_excess(source, unit.value.space, goals[unit])))
+        jobs.append(Job(question, _score(source, unit.value.space, goals[unit])))
     return jobs
+
+
+def _score(source: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
+    """The worst excess. With a fixed number of replicates, a failure stops no other point."""
+    try:
+        return (yield from worst_excess(source, space, goal))
+    except ReplicateFailed:
+        if not goal.replicates:
+            raise
+    return (yield from finish_grid(source, space, goal.replicates))
 
 
 def worst_excess(source: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
@@ -49,10 +58,7 @@ def worst_excess(source: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
     seconds = sum(columns["seconds"].sum() for columns in measured)
     return replace(
         search_outcome(found),
-        profile=[
-            _profile_point(point, values, source.measured[point])
-            for point, values in found.seen.items()
-        ],
+        profile=[source.profile_point(point, values) for point, values in found.seen.items()],
         seconds_per_fit=float(seconds / (found.replicates - found.dropped)),
         one_class=int(sum(columns["one_class"].sum() for columns in measured)),
     )
@@ -70,18 +76,4 @@ def search_outcome(found: Supremum) -> Outcome:
         resolution=found.resolution,
         replicates=found.replicates,
         details={"tail": tail} if tail else {},
-    )
-
-
-def _profile_point(point: str, excess: Values, columns: Columns) -> ProfilePoint:
-    return ProfilePoint(
-        params=point_of(point),
-        risk=float(columns["risk"].mean()),
-        base=float(columns["base"].mean()),
-        empirical_risk=float(columns["empirical_risk"].mean()),
-        excess=excess.mean,
-        se=excess.se,
-        lower=excess.lower(ALPHA),
-        upper=excess.upper(ALPHA),
-        replicates=len(excess),
     )

@@ -17,8 +17,8 @@ spans = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.integers
 failures = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.just(0))
 
 
-def failure_of(replicate):
-    return SimpleNamespace(replicate=replicate)
+def failure_of(replicate, cause="exception"):
+    return SimpleNamespace(replicate=replicate, cause=cause)
 
 
 def memo_of(arrivals):
@@ -99,3 +99,32 @@ def test_work_ends_at_the_earliest_failure_with_all_before_it_computed(failing, 
         memo.put_back(task)
     assert memo.failure("a", SIZE) == failure_of(min(failing))
     assert memo.has("a", min(failing))
+
+
+@seeded
+@given(
+    st.dictionaries(st.integers(0, SIZE - 1), st.sampled_from(["exception", "timeout"])), st.data()
+)
+def test_work_goes_on_past_exceptions_and_ends_at_a_hang(causes, data):
+    memo = memo_of([])
+    memo.ask("a", SIZE)
+    running = []
+    strict_tasks = data.draw(st.integers(0, 3))  # Those that come back before the job is tolerant.
+    while running or memo.queue or not memo.past_failures:
+        if strict_tasks == 0:
+            memo.past_failures = True
+            memo.ask("a", SIZE)
+        strict_tasks -= 1
+        while memo.queue:
+            running.append(memo.take(data.draw(st.integers(1, 10)), 3))
+        if running:
+            task = running.pop(data.draw(st.integers(0, len(running) - 1)))
+            wanted = [number for _, first, stop in task for number in range(first, stop)]
+            hangs = [number for number in wanted if causes.get(number) == "timeout"]
+            for number in hangs[:1] or wanted:  # A hang loses the rest of its task.
+                failure = failure_of(number, causes[number]) if number in causes else None
+                memo.add(Block("a", number, {"replicate": np.array([number])}, failure))
+            memo.put_back(task)
+    end = min([SIZE, *(number + 1 for number, cause in causes.items() if cause == "timeout")])
+    assert memo.has_tried("a", SIZE)
+    assert memo.outcomes("a", SIZE).tolist() == [number in causes for number in range(end)]
