@@ -44,7 +44,7 @@ class Trials:
         """The losses on one fold, of the rule fitted on the others. `order` shuffles rows first."""
         rows = np.arange(self.n) if order is None else order
         held_out = fold_of_row == fold
-        return self.losses(rows[..., ~held_out], rows[..., held_out])
+        return self.losses(rows.compress(~held_out, -1), rows.compress(held_out, -1))
 
     def left_out(self, rows: int | None = None) -> Array:
         """The prediction for each of the first `rows` rows by the rule fitted on all the others."""
