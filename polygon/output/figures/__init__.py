@@ -1,10 +1,12 @@
-"""Figures of results. Each is a function from rows to a matplotlib `Figure`."""
+"""Figures of results. Each is a function from records to a matplotlib `Figure`."""
 
-from .canvas import check_path, save
+from .heat_map import heat_maps
 from .intervals import differences, estimator_errors, rankings, table_errors
-from .overview import costs, heat_maps
+from .learning_curves import curves
 from .papers import figure_one, ratios_by_q
-from .profiles import curves, profiles
+from .profiles import profiles
+from .saving import check_path, save
+from .times import costs
 from .worst import worst_distributions
 
 __all__ = [

@@ -3,22 +3,23 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from ..errors import InputError, writing
-from ..queries import Location, matching, select
-from ..results_store import DEFAULT_STORE
-from ..results_store.queries import grouped, read_runs, read_scores
-from ..results_store.store import Row, Store
-from ..specs import Specs, as_list
-from ..studies.verdicts import DEFAULT_TOLERANCE
+from ... import defaults
+from ...analysis.filters import of_methods, of_units, select
+from ...errors import InputError, writing
+from ...records import Findings, Score
+from ...results_store.scores import read_runs, read_scores
+from ...results_store.store import Location, Store
+from ...specs import Specs, as_list
+from .sections import sections
+from .template import render
 
 
-def report(
-    store: Location = DEFAULT_STORE,
+def write_report(
+    store: Location,
     *,
-    output: Location = "polygon-report.html",
-    tolerance: float = DEFAULT_TOLERANCE,
+    output: Location = defaults.REPORT,
+    tolerance: float = defaults.TOLERANCE,
     units: Specs = None,
     methods: Specs = None,
     kind: str | None = None,
@@ -26,42 +27,50 @@ def report(
     version: str | None = None,
 ) -> Path:
     """Write the page, and return its path. The filters are those of `leaderboard`."""
-    from .sections import sections
-    from .template import render
-
-    if Path(output).suffix.lower() not in (".html", ".htm"):
+    path = Path(output)
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page; end {output} in .html")
-    if not os.path.isdir((path := Path(output)).parent):
+    if not os.path.isdir(path.parent):
         raise InputError(f"cannot write {path}; make its folder first")
-    opened, units, methods = Store(store), as_list(units), as_list(methods)
-    rows = read_scores(opened)
-    kept, notes = _select(rows, units, kind=kind, run=run, version=version)
-    # Every method stays in the ranks and the gaps, whichever of them are shown.
-    named = {row["method"] for row in matching(kept, "method", methods)}
-    kept = [row | {"shown": row["method"] in named} for row in kept]
-    asked = {"units": units, "methods": methods, "kind": kind, "run": run, "version": version}
+    units = as_list(units)
+    methods = as_list(methods)
+
+    opened = Store(store)
+    selected = _of_every_study(read_scores(opened), units, kind=kind, run=run, version=version)
+    shown = {score.method for score in of_methods(selected.records, methods)}
+    filters = {"units": units, "methods": methods, "kind": kind, "run": run, "version": version}
     page = render(
-        **sections(kept, read_runs(opened), tolerance),
-        notes=notes,
-        filters={name: value for name, value in asked.items() if value},
+        **sections(selected.records, shown, read_runs(opened), tolerance),
+        notes=selected.notes,
+        filters={name: value for name, value in filters.items() if value},
     )
     with writing(path):
         path.write_text(page, encoding="utf-8")
     return path
 
 
-def _select(rows: list[Row], units: Sequence[str], **filters: Any) -> tuple[list[Row], list[str]]:
-    """The rows of every study. A filter is mistaken only if no study has rows for it."""
-    wanted = {row["unit"] for row in matching(rows, "unit", units)}
-    kept, notes, errors = list[Row](), list[str](), list[InputError]()
-    for study in (studies := [*grouped(rows, "study")] or ["score"]):
+def _of_every_study(
+    stored: list[Score],
+    units: Sequence[str],
+    *,
+    kind: str | None,
+    run: str | None,
+    version: str | None,
+) -> Findings[Score]:
+    """The scores that pass the filters. A filter is a mistake only if no study has any for it."""
+    wanted = {score.unit for score in of_units(stored, units)}
+    studies = list(dict.fromkeys(score.study for score in stored)) or ["score"]
+    scores = []
+    notes = []
+    errors = []
+    for study in studies:
         try:
-            found, remarks = select(rows, study, **filters)
+            selected = select(stored, study, kind=kind, run=run, version=version)
         except InputError as error:
             errors.append(error)
         else:
-            kept += [row for row in found if row["unit"] in wanted]
-            notes += remarks
+            scores += [score for score in selected.records if score.unit in wanted]
+            notes += selected.notes
     if len(errors) == len(studies):
         raise errors[0]
-    return kept, [*dict.fromkeys(notes)]
+    return Findings(scores, list(dict.fromkeys(notes)))

@@ -1,122 +1,190 @@
-"""What each section of the report shows, worked out from a store's rows."""
+"""What each section of the report shows, worked out from a store's scores."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
 
-from ..results_store.queries import BOARD, grouped, is_ranked, profile_rows, ranked, resolve
-from ..results_store.store import Row
-from ..studies.learning_curves import learning_curves
-from ..studies.verdicts import verdicts
-from . import figures
-from .failures import describe_failures
-from .figures.canvas import limits
-from .figures.intervals import reach
-from .labels import places, told_apart, versions_apart
-from .numbers import cell, estimates
-from .results import Results
-from .studies import Comparison, Estimators, crossing_sheets, gap_estimates
-from .tails import describe_tails
+from matplotlib.figure import Figure
+
+from ...analysis.curves import learning_curves
+from ...analysis.profiles import with_merged_profiles
+from ...analysis.ranking import one_per_entry, ranked
+from ...analysis.verdicts import verdicts
+from ...analysis.version_labels import label_all_versions, label_method_versions, label_versions
+from ...records import RunRecord, Score, Verdict
+from ...results_store.grouping import group_by
+from ...results_store.scores import board_key
+from .. import figures
+from ..failures import describe_failures
+from ..figures.canvas import limits
+from ..figures.intervals import values_to_show
+from ..labels import curves_by_unit, rank_texts, status_text
+from ..numbers import cell, format_scores
+from ..remarks import describe_tails
+from ..results import Comparison, Estimators
+from ..results.curves import crossing_tables
+from ..results.overall import format_worst_gaps
 
 
-def sections(rows: list[Row], runs: list[Row], tolerance: float) -> dict[str, Any]:
-    """`rows` may repeat, and those that are not `shown` count only as rivals."""
-    studies, current = grouped(rows, "study"), resolve(rows)
-    scores = told_apart(ranked(resolve(studies.get("score", []))), "method")
-    board = told_apart(scores, "unit")
-    points = grouped(profile_rows(_shown(studies.get("score", []))), *BOARD)
-    boards = zip(grouped(scores, *BOARD).items(), grouped(board, *BOARD).values(), strict=True)
-    of_study = {name: _shown(own) for name, own in grouped(current, "study").items()}
-    estimators = Estimators(of_study.get("estimator", []))
-    comparison = Comparison([*of_study.get("loses", []), *of_study.get("difference", [])])
-    names = {row["method"] for row in _shown(board)}
-    curves = [row for row in learning_curves(scores) if row["method"] in names]
-    used = {row["run"] for row in _shown(rows)}
+@dataclass(frozen=True)
+class VerdictLine:
+    """A method's line in the heat map."""
+
+    verdict: Verdict
+    brief: str
+    gap: str
+    interval: str
+
+
+@dataclass(frozen=True)
+class RankingLine:
+    """A method's line in a unit's ranking."""
+
+    score: Score
+    rank: str
+    status: str
+    value: str
+    interval: str
+    bar: dict[str, str]  # Where zero, the score and its interval's ends are drawn, if anywhere.
+
+
+@dataclass(frozen=True)
+class UnitSection:
+    label: str
+    settings: str
+    lines: list[RankingLine]
+    figures: list[Figure]
+
+
+def sections(
+    stored: list[Score], methods: Collection[str], runs: list[RunRecord], tolerance: float
+) -> dict[str, Any]:
+    """The template's variables. Only `methods` are shown, but all count in ranks and gaps."""
+    latest = one_per_entry(stored)
+    shown = with_merged_profiles(score for score in stored if score.method in methods)
+    board = ranked(score for score in latest if score.study == "score")
+    run_ids = {score.run for score in stored if score.method in methods}
     return {
+        **_leaderboard_sections(board, _of_study(shown, "score"), methods, tolerance),
+        **_study_sections(shown),
         "tolerance": tolerance,
-        "scores": _shown(board),
-        "overall": _overall(board, names, tolerance),
-        "units": [
-            _unit(own, labelled[0]["unit"], points.get(key, []))
-            for (key, own), labelled in sorted(boards, key=lambda pair: pair[1][0]["kind"])
-            if _shown(own)
-        ],
-        "costs": figures.costs.apart(board),
-        "curves": figures.curves.apart(curves),
-        "crossings": [
-            sheet
-            for own in grouped(curves, "unit", "base_level").values()
-            for sheet in crossing_sheets(own)
-        ],
-        "comparisons": comparison.sheets(),
-        "comparison_figures": figures.differences.apart(comparison.records),
-        "estimators": estimators.sheets(),
-        "estimator_figures": figures.estimator_errors.apart(
-            [*map(estimators.view, estimators.records)]
-        ),
-        "failures": describe_failures(Results(_shown(current)).failures),
-        "tails": describe_tails(_shown(current)),
-        "runs": [run for run in runs if run["run"] in used],
+        "failures": describe_failures(score.failure for score in shown if score.failure),
+        "tails": describe_tails(shown),
+        "runs": [run for run in runs if run.run in run_ids],
         "versions": {
-            what: sorted({(row[f"{what}_name"], row[f"{what}_version"]) for row in _shown(current)})
-            for what in ("method", "unit")
+            "method": sorted({(score.method_name, score.method_version) for score in shown}),
+            "unit": sorted({(score.unit_name, score.unit_version) for score in shown}),
         },
     }
 
 
-def _shown(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if row["shown"]]
+def _of_study(scores: list[Score], study: str) -> list[Score]:
+    return [score for score in scores if score.study == study]
 
 
-def _overall(board: list[Row], names: set[str], tolerance: float) -> dict[str, list[Row]]:
-    judged = [row for row in verdicts(versions_apart(board), tolerance) if row["method"] in names]
+def _study_sections(scores: list[Score]) -> dict[str, Any]:
+    comparisons = _of_study(scores, "loses") + _of_study(scores, "difference")
+    estimators = _of_study(scores, "estimator")
+    return {
+        "comparisons": Comparison(comparisons).text_tables(),
+        "comparison_figures": figures.differences.separate_figures(comparisons),
+        "estimators": Estimators(estimators).text_tables(),
+        "estimator_figures": figures.estimator_errors.separate_figures(estimators),
+    }
+
+
+def _leaderboard_sections(
+    board: list[Score], profiles: list[Score], methods: Collection[str], tolerance: float
+) -> dict[str, Any]:
+    scores = label_method_versions(board)
+    labels = {new.method for old, new in zip(board, scores, strict=True) if old.method in methods}
+    curves = [curve for curve in learning_curves(scores) if curve.method in labels]
+    return {
+        "scores": [score for score in scores if score.method in labels],
+        "overall": _verdict_lines(scores, labels, tolerance),
+        "units": _unit_sections(scores, labels, profiles),
+        "costs": figures.costs.separate_figures(scores, labels),
+        "curves": figures.curves.separate_figures(curves),
+        "crossings": [table for own in curves_by_unit(curves) for table in crossing_tables(own)],
+    }
+
+
+def _verdict_lines(
+    scores: list[Score], methods: Collection[str], tolerance: float
+) -> dict[str, list[VerdictLine]]:
+    judged = verdicts(label_all_versions(scores), tolerance)
+    shown = [verdict for verdict in judged if verdict.method in methods]
     return {
         kind: [
-            row | {"gap": gap, "interval": interval, "brief": _brief(row)}
-            for row, (gap, interval) in zip(rows, gap_estimates(rows), strict=True)
+            VerdictLine(verdict, _brief(verdict), gap, interval)
+            for verdict, (gap, interval) in zip(own, format_worst_gaps(own), strict=True)
         ]
-        for kind, rows in grouped(judged, "kind").items()
+        for kind, own in group_by(shown, lambda verdict: verdict.kind).items()
     }
 
 
-def _brief(row: Row) -> str:
+def _brief(verdict: Verdict) -> str:
     """A verdict short enough for a cell: it may name dozens of units or methods."""
-    best = [unit for unit, entry in row["units"].items() if entry and entry["best"]]
-    verdict: str = row["verdict"]
-    if len(listed := ", ".join(best)) > 24:
-        count = len({row["units"][name]["unit_name"] for name in best})
-        verdict = verdict.replace(listed, "1 unit" if count == 1 else f"{count} units", 1)
-    return verdict if len(verdict) <= 48 else shorten(verdict, 48, placeholder=" …")
+    best = {name: gap.unit_name for name, gap in verdict.units.items() if gap and gap.best}
+    listed = ", ".join(best)
+    text = verdict.verdict
+    if len(listed) > 24:
+        count = len(set(best.values()))
+        text = text.replace(listed, "1 unit" if count == 1 else f"{count} units", 1)
+    return text if len(text) <= 48 else shorten(text, 48, placeholder=" …")
 
 
-def _unit(board: list[Row], label: str, points: list[Row]) -> Row:
-    rows = [row | {"place": place} for row, place in zip(board, places(board), strict=True)]
-    rows = _shown(rows)
-    low, high = limits([0, *reach(rows, "score")])
+def _unit_sections(
+    scores: list[Score], methods: Collection[str], profiles: list[Score]
+) -> list[UnitSection]:
+    labelled = zip(scores, label_versions(scores), strict=True)
+    labels = {board_key(old): new.unit for old, new in labelled}
+    profiles_of = group_by(profiles, board_key)
+    units = []
+    for key, board in group_by(sorted(scores, key=lambda score: score.kind), board_key).items():
+        lines = _ranking_lines(board, methods)
+        if lines:
+            drawn = _unit_figures([line.score for line in lines], profiles_of[key])
+            units.append(UnitSection(labels[key], _settings_text(lines[0].score), lines, drawn))
+    return units
 
-    def percent(value: float) -> str:
-        return f"{min(max((value - low) / (high - low), 0), 1):.1%}"
 
-    for row, ends in zip(rows, estimates(rows, "score"), strict=True):
-        row["text"], row["interval"] = ends
-        row["bar"] = row["score"] is not None and {
-            "zero": percent(0),
-            **{name: percent(row[name]) for name in ("lower", "score", "upper")},
-        }
+def _ranking_lines(board: list[Score], methods: Collection[str]) -> list[RankingLine]:
+    ranks = dict(zip((score.method for score in board), rank_texts(board), strict=True))
+    shown = [score for score in board if score.method in methods]
+    estimates = [score.estimate for score in shown if score.score is not None]
+    low, high = limits([0, *values_to_show(estimates)])
+
+    def position(value: float) -> str:
+        share = (value - low) / (high - low)
+        return f"{min(max(share, 0), 1):.1%}"
+
+    lines = []
+    for score, (text, interval) in zip(shown, format_scores(shown), strict=True):
+        bar = {}
+        if score.score is not None:
+            value, lower, upper = map(position, score.estimate)
+            bar = {"zero": position(0), "lower": lower, "score": value, "upper": upper}
+        status = status_text(score.status, score.upper)
+        lines.append(RankingLine(score, ranks[score.method], status, text, interval, bar))
+    return lines
+
+
+def _settings_text(score: Score) -> str:
+    """The unit's settings, but for those that are shown beside them or are switched off."""
     settings = {
         name: value
-        for name, value in rows[0]["unit_settings"].items()
+        for name, value in score.unit_settings.items()
         if name not in ("n", "loss") and (value or name not in ("literal", "points"))
     }
-    single = len(grouped(points, "method")) == len(points)
-    leader = [row for row in rows if is_ranked(row)][:1]
-    return {
-        "label": label,
-        "settings": cell(settings),
-        "rows": rows,
-        # On a single distribution the profile would repeat the ranking.
-        "figures": [
-            *figures.profiles.apart([] if single else points),
-            *figures.worst_distributions.apart(leader),
-        ],
-    }
+    return cell(settings)
+
+
+def _unit_figures(board: list[Score], profiles: list[Score]) -> list[Figure]:
+    drawn = []
+    # On a single distribution the profile would repeat the ranking.
+    if any(len(score.profile) > 1 for score in profiles):
+        drawn += figures.profiles.separate_figures(profiles)
+    leader = [score for score in board if score.is_rankable][:1]
+    return drawn + figures.worst_distributions.separate_figures(leader)

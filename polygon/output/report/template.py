@@ -12,10 +12,10 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from .figures.overview import DARKEST, shade
-from .labels import gap_text, standing
-from .numbers import cell, duration
-from .sheet import printable
+from ..figures.heat_map import DARKEST, shade
+from ..labels import gap_text
+from ..numbers import cell, duration
+from ..text_table import printable
 
 
 def render(**context: Any) -> str:
@@ -27,12 +27,11 @@ def render(**context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (cell, duration, gap_text, shade, standing, image)
+    filters = (cell, duration, gap_text, shade, image)
     environment.filters |= {function.__name__: function for function in filters}
-    style, script = (
-        (files(__package__) / "templates" / name).read_text("utf-8")
-        for name in ("report.css", "report.js")
-    )
+    folder = files(__package__) / "templates"
+    style = (folder / "report.css").read_text("utf-8")
+    script = (folder / "report.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return environment.get_template("report.html").render(
         style=Markup(style), script=Markup(script), digest=digest, darkest=DARKEST, **context
@@ -40,13 +39,14 @@ def render(**context: Any) -> str:
 
 
 def _visible(value: Any) -> Any:
-    """No name may hide, or turn the text after it around."""
+    """Spell out control characters, which could hide a name or reverse the text after it."""
     return printable(value, keep="\n\t") if type(value) is str else value
 
 
 def image(figure: Figure) -> str:
     """A data URL. An SVG shown as an image can neither run a script nor fetch anything."""
+    svg = io.BytesIO()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "polygon"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser sets the text.
-        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
