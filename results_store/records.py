@@ -1,10 +1,9 @@
 """What a store holds, as typed records. docs/store.md explains each field."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from math import inf
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 # A JSON object whose keys are the user's or a study's own, such as parameters or settings.
 Json: TypeAlias = dict[str, Any]
@@ -22,20 +21,17 @@ class Estimate(NamedTuple):
 class Record:
     """A data class that converts to a dictionary of its fields, and back."""
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
     def to_dict(self) -> Json:
         return {name: _plain(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_dict(cls, values: Json) -> Self:
         """The record, with defaults for the fields that `values` lacks or holds as None."""
-        names = _field_names(cls)
+        names = cls.__dataclass_fields__
         given = {name: values[name] for name in names if values.get(name) is not None}
         return cls(**given)
-
-
-@cache
-def _field_names(record_class: Any) -> list[str]:
-    return [item.name for item in fields(record_class)]
 
 
 def _plain(value: Any) -> Any:

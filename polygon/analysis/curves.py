@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from math import exp, log
 from typing import TypeAlias
 
 from ..errors import InputError
@@ -89,4 +90,4 @@ def _first_zero(differences: dict[int, float]) -> int:
     """The n at which a difference that starts positive reaches 0, interpolated in log n."""
     low, high = next((low, high) for low, high in pairwise(differences) if differences[high] <= 0)
     share = differences[low] / (differences[low] - differences[high])
-    return int(round(low * (high / low) ** share))
+    return round(low * exp(share * log(high / low)))

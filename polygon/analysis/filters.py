@@ -69,7 +69,7 @@ def _of_current_versions(scores: list[Score], stored: Sequence[Score]) -> Findin
 
 
 def of_units(scores: Sequence[Score], specs: Specs) -> list[Score]:
-    """The scores whose unit has the name and settings of one of the SPECs; all, if none is given."""
+    """The scores whose unit has the name and settings of some SPEC; all, if none is given."""
     return _matching(scores, specs, "unit", lambda s: (s.unit, s.unit_name, s.unit_settings))
 
 

@@ -32,16 +32,17 @@ def _replicates_by_run(store: Store) -> Counter[str]:
 def _status(run: RunRecord, scores: list[Score], replicates: int) -> RunStatus:
     # A result is stored as incomplete at the start, again when it ends, and once more if its code
     # proves not to be reproducible.
-    entries = group_by(scores, entry_of)
+    started = [entry_of(score) for score in scores if score.status == "incomplete"]
     ended = {entry_of(score): score for score in scores if score.status != "incomplete"}
-    failures = [score.failure for score in ended.values() if score.failure]
+    finished = [ended[entry] for entry in started if entry in ended]
+    failures = [score.failure for score in finished if score.failure]
     return RunStatus(
         run=run.run,
         command=run.request["command"],
         started=f"{run.time:%Y-%m-%d %H:%M:%S} UTC",
-        state="finished" if ended and len(ended) == len(entries) else "unfinished",
-        finished=len(ended),
-        total=len(entries),
+        state="finished" if finished and len(finished) == len(started) else "unfinished",
+        finished=len(finished),
+        total=len(started),
         failed=len(failures),
         replicates=replicates,
         units=run.request["units"],

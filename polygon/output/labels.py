@@ -44,7 +44,7 @@ def curves_title(curve: Curve) -> str:
 
 def rank_texts(board: Sequence[Score]) -> list[str]:
     """Each score's rank, with = after a shared one."""
-    counts = Counter(score.rank for score in board if score.rank)
+    counts: Counter[int | None] = Counter(score.rank for score in board if score.rank)
     return [f"{cell(s.rank)}=" if counts[s.rank] > 1 else cell(s.rank) for s in board]
 
 

@@ -14,7 +14,7 @@ import pytest
 
 import polygon
 from polygon.results_store.replicates import ReplicateLog
-from polygon.results_store.schema import TABLES
+from polygon.results_store.schema import SCHEMAS
 from polygon.results_store.store import Store
 
 STORE = Path(__file__).with_name("format-1")
@@ -47,15 +47,15 @@ def test_every_view_and_every_block():
 
 
 def test_it_holds_no_absolute_path():
-    for table in TABLES:
+    for table in SCHEMAS:
         assert not re.search(r"/\w+/", str(Store(STORE).read(table).to_pylist()))
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", SCHEMAS)
 def test_the_manual_describes_every_column(table):
     manual = Path(__file__).parents[2].joinpath("docs/store.md").read_text()
     section = manual.partition(f"## `{table}/`")[2].partition("\n## ")[0]
-    assert [name for name in TABLES[table].names if f"`{name}`" not in section] == []
+    assert [name for name in SCHEMAS[table].names if f"`{name}`" not in section] == []
 
 
 BUILT_IN = Path(__file__).with_name("format-1-built-in")
@@ -72,7 +72,7 @@ def test_its_scores_on_built_in_units_are_ranked_beside_new_ones():
     for base in ("bayes", "majority", "linear"):
         polygon.run(MODEL_B, "tree", replicates=1000, base=base, store="copy")
     board = polygon.leaderboard("copy")
-    assert len(board) == len(old) + 3 and len(board.sheets()) == 4 and not board.notes
+    assert len(board) == len(old) + 3 and len(board.text_tables()) == 4 and not board.notes
     ranks = places(units=f"{MODEL_B},base=bayes")
     assert ranks == {"tree": 1, "fisher": 2, "first-input": 3, "majority": 3}
     assert [run["total"] for run in polygon.status("copy")] == [6, 1, 1, 1, 1, 1]

@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from command_line import refusal, rows_of
+from made_up import a_failure
 from moto.server import ThreadedMotoServer
 from users_code import scores
 
 import polygon
 from polygon.results_store import store as store_module
 from polygon.results_store.errors import StoreError
-from polygon.results_store.replicates import Block, ReplicateLog
-from polygon.results_store.schema import FORMAT, TABLES
+from polygon.results_store.replicates import Block, ReplicateLog, SeriesLabels
+from polygon.results_store.schema import FORMAT, SCHEMAS
 from polygon.results_store.store import Store
 
 RUN = {"units": "model-b", "methods": "majority", "replicates": 5}
@@ -36,6 +37,10 @@ def clean(written):
     return written[1]
 
 
+def labels(series):
+    return SeriesLabels(series, "risk", 0, "unit", "method", "r1")
+
+
 def test_blocks_and_failures_come_back_bit_for_bit():
     rng, expected = np.random.default_rng(0), {"a": {}, "b": {}}
     log = ReplicateLog(Store("store", create=True), "run")
@@ -43,8 +48,10 @@ def test_blocks_and_failures_come_back_bit_for_bit():
         series, point, first = "ab"[number % 2], f"point {number % 3}", 10 * int(number)
         names = ("risk", "seconds") if series == "a" else ("seconds", "own", "other")
         values = {name: rng.normal(size=1 + number % 10) for name in names}
-        block = Block(point, first, values) if number % 7 else Block(point, first, {}, {"n": first})
-        log.add({"series": series}, block)
+        block = Block(point, first, values)
+        if number % 7 == 0:
+            block = Block(point, first, failure=a_failure(replicate=first))
+        log.add(labels(series), block)
         expected[series][point, first] = block
         if number % 11 == 0:
             log.flush()
@@ -62,11 +69,11 @@ def test_blocks_and_failures_come_back_bit_for_bit():
 
 def test_a_mended_failure_gives_way_to_its_replicate():
     log = ReplicateLog(Store("store", create=True), "run")
-    failures = [Block("point", first, failure={"cause": "timeout"}) for first in (1, 5)]
+    failures = [Block("point", first, failure=a_failure(cause="timeout")) for first in (1, 5)]
     for block in (*failures, Block("point", 0, {"risk": np.array([0.1, 0.2])}), *failures):
-        log.add({"series": "a"}, block)
+        log.add(labels("a"), block)
         log.flush()
-    (table,) = log.tables({"a"})
+    (table,) = log.distinct_rows({"a"})
     found = sorted((row["replicate"], row["risk"]) for row in table.to_pylist())
     assert found == [(0, 0.1), (1, 0.2), (5, None)]
 
@@ -84,7 +91,7 @@ def flipped(data):
 
 
 @pytest.mark.parametrize("harm", [flipped, lambda data: data[:-20], lambda data: b""])
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", SCHEMAS)
 def test_a_damaged_file_is_named_and_changes_no_score(clean, table, harm):
     path = min(Path("polygon-results", table).iterdir())
     path.write_bytes(harm(path.read_bytes()))

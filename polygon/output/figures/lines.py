@@ -15,7 +15,7 @@ _FAINT: Look = {"color": GREY, "linewidth": 0.6, "marker": ".", "markersize": 1.
 
 
 def name_methods(panel: Panel, best_first: Sequence[str]) -> dict[str, Look]:
-    """Put the best methods in the legend, count the rest there, and return the looks of the best."""
+    """Name the best methods in the legend and return their looks. The rest are only counted."""
     looks = styles(best_first)
     panel.legend = dict(looks)
     if rest := len(best_first) - len(looks):

@@ -76,7 +76,7 @@ def _draw_costs(panel: Panel, points: list[_Cost]) -> None:
     for point in points:
         verdict = point.verdict
         name = verdict.method
-        look = looks.get(name, _OTHERS) | {"linestyle": "none"}
+        look: Look = looks.get(name, _OTHERS) | {"linestyle": "none"}
         if verdict.missing:
             name += " (units missing)"
             look["markerfacecolor"] = "white"

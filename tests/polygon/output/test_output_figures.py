@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from copy import copy
+from itertools import combinations
 from pathlib import Path
 
 import matplotlib
@@ -7,11 +9,11 @@ import numpy as np
 import pytest
 from command_line import polygon_cli, refusal
 from matplotlib.colors import to_rgb
-from polygon.output.sheet import printable
 
 import polygon
-from polygon.output.figures.canvas import NAMED, style
-from polygon.output.figures.overview import shade
+from polygon.output.figures.heat_map import shade
+from polygon.output.figures.looks import MOST_STYLES, style
+from polygon.output.text_table import printable
 
 DRAWN = (
     *("leaderboard", "profile", "overall", "curves", "compare", "estimators", "nedelko"),
@@ -34,11 +36,15 @@ def test_every_result_is_drawn_within_its_figure(made, name):
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG") and figure.axes
     drawn, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
     assert drawn.x0 >= 0 and drawn.y0 >= 0 and drawn.x1 <= width and drawn.y1 <= height
+    for one, other in combinations([axes.get_tightbbox() for axes in figure.axes], 2):
+        assert not one.overlaps(other)
 
 
 @pytest.mark.parametrize("name", DRAWN)
 def test_empty_results_are_drawn_as_such(made, name):
-    figure = type(made.results[name])([]).plot("figure.svg")
+    empty = copy(made.results[name])
+    empty.records = []
+    figure = empty.plot("figure.svg")
     assert [text.get_text() for text in figure.texts] == ["Nothing to draw."]
 
 
@@ -67,6 +73,7 @@ def test_a_profile_rings_each_worst_point(made):
 )
 def test_profiles_over_any_parameters(store_of, points, panels):
     ends = {"excess": 0.1, "lower": 0.05, "upper": np.inf, "replicates": 2}
+    ends |= {"risk": 0.2, "base": 0.1, "empirical_risk": 0.0, "se": 0.01}
     store = store_of({"profile": [{"params": p, **ends} for p in points], "worst": points[0]})
     assert len(polygon.profile(store, unit="model-b").plot("figure.png").axes) == panels
 
@@ -110,7 +117,7 @@ def test_the_picture_needs_the_very_unit_that_was_scored(made):
 
 
 def test_lines_and_shades_read_without_colour():
-    assert len({style(index)["marker"] for index in range(NAMED)}) == NAMED
+    assert len({style(index)["marker"] for index in range(MOST_STYLES)}) == MOST_STYLES
 
     def luminance(colour):  # As WCAG 2 defines it.
         rgb = np.array(to_rgb(colour))

@@ -5,15 +5,16 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from math import inf
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from polygon.output.sheet import Sheet, printable
 
 import polygon
 from polygon.output.latex import to_latex
 from polygon.output.results import Leaderboard, Results
+from polygon.output.text_table import TextTable, printable
 
 TABLE_TAGS = {"table", "caption", "thead", "tbody", "tr", "th", "td"}
 
@@ -70,6 +71,24 @@ def test_negative_numbers_stay_numbers_in_csv():
     assert Results([{"x": -0.5}]).format("csv") == "x\n-0.5"
 
 
+def test_the_terminal_aligns_wide_characters_and_keeps_text_that_looks_like_a_number():
+    rows = [{"name": "漢字", "code": "007", "n": 5}, {"name": "\x01", "code": "1e3x", "n": 1200}]
+    assert Results(rows).format().splitlines() == [
+        "name  code      n",
+        "----  ----  -----",
+        "漢字  007       5",
+        r"\x01  1e3x  1,200",
+    ]
+
+
+def test_a_profile_names_an_unbounded_score_once(store_of):
+    tail = {"heavy": True, "params": {}, "replicates": 8}
+    store = store_of({"status": "imprecise", "upper": inf, "details": {"tail": tail}})
+    profile = polygon.profile(store, unit="model-b")
+    assert len(profile) == len(profile.rows) > 1
+    assert "".join(profile.remarks()).count("fisher on model-b") == 1
+
+
 def test_an_empty_result_says_so():
     empty = Leaderboard([])
     assert repr(empty) == empty.format("markdown") == empty._repr_html_() == "No results."
@@ -89,7 +108,7 @@ def test_latex_has_ties_settings_and_seed(store_of):
 
 def test_latex_splits_a_large_table_and_loses_no_cell():
     cells = [[f"r{row}", *(f"{row}.{column:03}" for column in range(30))] for row in range(120)]
-    latex = to_latex(Sheet("big", ["name", *map(str, range(30))], cells))
+    latex = to_latex(TextTable("big", ["name", *map(str, range(30))], cells))
     assert sorted(re.findall(r"\d+\.\d{3}", latex)) == sorted(c for line in cells for c in line[1:])
     assert max(line.count("&") for line in latex.splitlines()) < 10
 
@@ -112,7 +131,7 @@ def test_latex_compiles_with_no_package(made):
     assert b"Float too large" not in done.stdout
 
 
-def test_versions_of_one_method_are_told_apart(store_of):
+def test_versions_of_one_method_are_labelled(store_of):
     store = store_of({"method_version": "old"}, {"method_version": "new"})
     for results in (
         polygon.leaderboard(store, version="all"),

@@ -4,11 +4,11 @@ from math import inf
 import numpy as np
 import pytest
 
-from polygon.output.numbers import cell, duration, estimates, rounding
+from polygon.output.numbers import cell, column_formatter, duration, format_estimates
 
 
 def rounded(*triples):
-    return estimates([dict(zip(("x", "lower", "upper"), t, strict=True)) for t in triples], "x")
+    return format_estimates(triples)
 
 
 def test_a_rounded_interval_holds_the_exact_one_and_is_barely_wider():
@@ -47,7 +47,7 @@ def test_cells(value, text):
 
 def test_a_column_shares_its_decimals():
     column = [0.25, 0.1234567, -1e-9, None, 0.5]
-    assert [*map(rounding(column), column)] == ["0.250", "0.123", "0.000", "", "0.500"]
+    assert [*map(column_formatter(column), column)] == ["0.250", "0.123", "0.000", "", "0.500"]
 
 
 def test_durations():

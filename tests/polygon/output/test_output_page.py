@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 from command_line import polygon_cli
-from polygon.output.sheet import printable
 
 import polygon
+from polygon.output.text_table import printable
 from polygon.results_store.store import Store
 
 QUIET = [
@@ -78,7 +78,7 @@ def test_the_page_has_the_scores_of_the_leaderboard(made, visit):
     page, board = visit(made.store), polygon.leaderboard(made.store, units="model-b")
     cells = page.locator('article[data-unit="model-b"] td.number').all_inner_texts()
     assert [text.strip() for text in cells] == [
-        f"{line[2]} {line[3]}".strip() for line in board.sheets()[0].cells
+        f"{line[2]} {line[3]}".strip() for line in board.text_tables()[0].cells
     ]
 
 
@@ -127,7 +127,7 @@ def test_the_command_needs_no_replicates_and_takes_filters(made):
 
 
 def test_a_run_of_another_study_and_an_empty_store(made):
-    run = made.results["compare"].records[0]["run"]
+    run = made.results["compare"].records[0].run
     page = polygon.report(made.store, run=run).read_text()
     assert 'id="comparisons"' in page and "no scores to show" in page
     assert "no scores to show" in polygon.report(Store("new", create=True).url).read_text()

@@ -1,45 +1,35 @@
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 import pytest
-from polygon.studies.learning_curves import learning_curves
-from polygon.studies.verdicts import shared_scores, verdicts
+from made_up import a_score
 
 import polygon
+from polygon.analysis.curves import learning_curves
+from polygon.analysis.verdicts import shared_scores, verdicts
+from polygon.records import Crossing
 
 
-def score(unit, method, value, half=0.005, scale=1.0, n=100, status="ok"):
-    ends = (value - half, value + half) if value is not None else (None, None)
-    return {
-        "run": "",
-        "sequence": 0,
-        "unit_name": unit.partition(":")[0],
-        "unit_settings": {"n": n},
-        "method_name": method.partition(":")[0],
-        "method_version": "",
-        "method_settings": {},
-        "unit": unit,
-        "unit_version": "",
-        "base_level": "bayes",
-        "base_version": "",
-        "n": n,
-        "method": method,
-        "kind": "classification",
-        "loss": "0-1",
-        "home": False,
-        "score": value,
-        "lower": ends[0],
-        "upper": ends[1],
-        "scale": scale,
-        "status": status,
-    }
+def score(unit, method, value, half=0.005, n=100, **fields):
+    if value is not None:
+        fields |= {"score": value, "lower": value - half, "upper": value + half}
+    return a_score(
+        unit=unit,
+        unit_name=unit.partition(":")[0],
+        unit_settings={"n": n},
+        n=n,
+        method=method,
+        method_name=method.partition(":")[0],
+        **fields,
+    )
 
 
 def judged(table, **options):
     rows = [
         score(u, m, v) for m, values in table.items() for u, v in zip("ab", values, strict=False)
     ]
-    return {row["method"]: row for row in verdicts(rows, **options)}
+    return {row.method: row for row in verdicts(rows, **options)}
 
 
 def test_each_verdict():
@@ -50,7 +40,7 @@ def test_each_verdict():
         "bad": [0.2, 0.2],
         "so": [0.135, 0.3],
     }
-    assert {name: row["verdict"] for name, row in judged(table).items()} == {
+    assert {name: row.verdict for name, row in judged(table).items()} == {
         "x": "best on a",
         "y": "best on b",
         "all": "universal",
@@ -61,36 +51,35 @@ def test_each_verdict():
 
 def test_a_verdict_respects_the_intervals():
     rows = judged({"x": [0.1, 0.1], "y": [0.108, 0.145]})
-    assert rows["x"]["verdict"] == "best on b; universal" and rows["y"]["verdict"] == "undecided"
-    assert [rows["y"][name] for name in ("gap_lower", "worst_gap", "gap_upper")] == pytest.approx(
-        [0.035, 0.045, 0.055]
-    )
+    assert rows["x"].verdict == "best on b; universal" and rows["y"].verdict == "undecided"
+    assert [
+        getattr(rows["y"], name) for name in ("gap_lower", "worst_gap", "gap_upper")
+    ] == pytest.approx([0.035, 0.045, 0.055])
     assert (
-        judged({"x": [0.1, 0.1], "y": [0.108, 0.145]}, tolerance=0.06)["y"]["verdict"]
-        == "universal"
+        judged({"x": [0.1, 0.1], "y": [0.108, 0.145]}, tolerance=0.06)["y"].verdict == "universal"
     )
 
 
 def test_a_method_gains_nothing_by_missing_or_failing_a_unit():
     rows = judged({"x": [0.1, 0.5], "shy": [0.1]})
-    assert rows["shy"]["verdict"] == "undecided" and rows["shy"]["gap_upper"] == inf
-    assert list(rows) == ["x", "shy"] and "best" not in rows["x"]["verdict"]
+    assert rows["shy"].verdict == "undecided" and rows["shy"].gap_upper == inf
+    assert list(rows) == ["x", "shy"] and "best" not in rows["x"].verdict
     failing = [score("a", "x", 0.1), score("b", "x", None, status="failed")]
-    assert verdicts(failing)[0]["missing"] == ["b"]
+    assert verdicts(failing)[0].missing == ["b"]
 
 
 def test_no_method_is_best_while_a_rival_is_unfinished():
     rows = [score("a", "x", 0.1), score("a", "y", 0.3), score("a", "z", None, status="incomplete")]
-    assert "best" not in verdicts(rows)[0]["verdict"]
+    assert "best" not in verdicts(rows)[0].verdict
 
 
 def test_a_method_with_no_rival_earns_nothing():
-    assert judged({"x": [0.1, 0.1]})["x"]["verdict"] == "undecided"
+    assert judged({"x": [0.1, 0.1]})["x"].verdict == "undecided"
 
 
 def test_a_gap_is_in_the_units_scale():
     rows = [score("a", "x", 10, scale=50), score("a", "y", 20, scale=50)]
-    assert verdicts(rows)[1]["worst_gap"] == pytest.approx(0.2)
+    assert verdicts(rows)[1].worst_gap == pytest.approx(0.2)
 
 
 def board(unit, **values):
@@ -109,20 +98,20 @@ SHARED = board("a", tree=0.1, fisher=0.3, quadratic=0.25) + board(
 def test_variants_of_a_unit_count_once_and_the_order_is_that_on_what_is_shared(unit, variants):
     extra = [row for v in variants for row in board(f"{unit}:{v}", fisher=0.1, quadratic=0.11)]
     rows = verdicts(SHARED + extra)
-    assert [row["method"] for row in rows] == ["tree", "quadratic", "fisher"]
-    assert rows[0]["missing"] == ([] if unit == "a" else ["c"])
+    assert [row.method for row in rows] == ["tree", "quadratic", "fisher"]
+    assert rows[0].missing == ([] if unit == "a" else ["c"])
     assert shared_scores(SHARED + extra) == SHARED
 
 
 def test_a_further_base_level_is_no_further_unit():
-    extra = [row | {"base_level": "linear"} for row in board("a", fisher=0.1, quadratic=0.05)]
-    assert [row["missing"] for row in verdicts(SHARED + extra)] == [[], [], []]
+    extra = [replace(row, base_level="linear") for row in board("a", fisher=0.1, quadratic=0.05)]
+    assert [row.missing for row in verdicts(SHARED + extra)] == [[], [], []]
 
 
 def test_an_easy_pin_does_not_stand_for_its_unit():
     rows = SHARED + board("a:g=0.5", new=0, tree=0) + board("b", new=0.1)
-    (new,) = [row for row in verdicts(rows) if row["method"] == "new"]
-    assert new["missing"] == ["a"] and "universal" not in new["verdict"]
+    (new,) = [row for row in verdicts(rows) if row.method == "new"]
+    assert new.missing == ["a"] and "universal" not in new.verdict
 
 
 def test_with_every_score_in_hand_the_order_is_that_of_the_worst_gaps():
@@ -134,7 +123,7 @@ def test_with_every_score_in_hand_the_order_is_that_of_the_worst_gaps():
 
 def test_a_failure_is_the_worst_of_gaps():
     rows = [*SHARED, score("a", "frail", 0.05), score("b", "frail", None, status="failed")]
-    assert verdicts(rows)[-1]["method"] == "frail"
+    assert verdicts(rows)[-1].method == "frail"
 
 
 @pytest.mark.parametrize(
@@ -149,7 +138,7 @@ def test_a_failure_is_the_worst_of_gaps():
     ],
 )
 def test_no_method_is_universal_for_want_of_rivals(rivals):
-    assert "universal" not in judged({"x": [0.1, 0.1], **rivals})["x"]["verdict"]
+    assert "universal" not in judged({"x": [0.1, 0.1], **rivals})["x"].verdict
 
 
 def test_a_stand_in_changes_no_verdict():
@@ -166,13 +155,13 @@ def test_a_stand_in_changes_no_verdict():
 @pytest.mark.parametrize("version", ["method_version", "unit_version", "base_version"])
 def test_a_curve_never_joins_versions(version):
     rows = [
-        score(f"u:n={n}", "x", 0.1, n=n) | {version: name}
+        score(f"u:n={n}", "x", 0.1, n=n, **{version: name})
         for name, sizes in (("old", (10, 20)), ("new", (20, 40)))
         for n in sizes
     ]
     curves = learning_curves(rows)
-    assert sorted(curve["n"] for curve in curves) == [[10, 20], [20, 40]]
-    assert len({(curve["unit"], curve["method"], curve["base_level"]) for curve in curves}) == 2
+    assert sorted(curve.n for curve in curves) == [[10, 20], [20, 40]]
+    assert len({(curve.unit, curve.method, curve.base_level) for curve in curves}) == 2
 
 
 def crossings(x, y):
@@ -181,11 +170,11 @@ def crossings(x, y):
         for method, values in (("x", x), ("y", y))
         for n, value in zip((10, 100, 1000), values, strict=True)
     ]
-    return learning_curves(rows)[0]["crossings"]
+    return learning_curves(rows)[0].crossings
 
 
 def test_a_crossing_needs_a_clear_order_on_both_sides():
     found = crossings([0.4, 0.2, 0.1], [0.3, 0.3, 0.3])
-    assert found == [{"overtakes": "y", "n": round(10**1.5), "after": 10, "before": 100}]
-    assert crossings([0.4, 0.301, 0.2], [0.3, 0.3, 0.3])[0]["before"] == 1000
+    assert found == [Crossing(overtakes="y", n=round(10**1.5), after=10, before=100)]
+    assert crossings([0.4, 0.301, 0.2], [0.3, 0.3, 0.3])[0].before == 1000
     assert crossings([0.4, 0.302, 0.298], [0.3, 0.3, 0.3]) == []
