@@ -57,10 +57,10 @@ class Failure(Record):
     params: Json
     replicate: int
     class_counts: list[int] | None = None
-    planned: int = 0  # The replicates that had been asked for.
-    origin: str = "loaded"  # Where its code came from: loaded, script, session or unregistered.
     load: list[str] = field(default_factory=list)
+    origin: str = "loaded"  # Where its code came from: loaded, script, session or unregistered.
     script: str | None = None
+    planned: int = 0  # The replicates that had been asked for.
     arguments: list[str] = field(default_factory=list)  # The script's. They are never stored.
 
     @property

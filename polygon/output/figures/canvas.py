@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil, sqrt
@@ -23,7 +24,7 @@ P = ParamSpec("P")
 _FONT_SIZE = 9
 # Rough sizes in inches. They set a figure's size, and constrained layout places what is on it.
 CHARACTER_WIDTH = 0.07
-_BOLD_CHARACTER_WIDTH = 0.08
+_BOLD_CHARACTER_WIDTH = 0.075
 _LINE_HEIGHT = 0.19
 _PADDING = 0.1
 _WIDEST_FIGURE = 15
@@ -68,7 +69,7 @@ class Panel:
     width: float = 3.9
     height: float = 2.5
     label_width: float = 0.65  # What the labels beside the axes add to the width.
-    label_height: float = 0.45
+    label_height: float = 0.5
     legend: dict[str, Look] = field(default_factory=dict)
 
     def name_rows(self, names: Sequence[str]) -> None:
@@ -158,7 +159,10 @@ def _arrange(figure: Figure, panels: Sequence[Panel]) -> Figure:
         height += 2 * _PADDING
     figure.set_size_inches(columns * width, height)
     # The engine is run once and not attached, since then each save would draw the figure twice.
-    ConstrainedLayoutEngine(w_pad=_PADDING, h_pad=_PADDING, wspace=0, hspace=0).execute(figure)
+    engine = ConstrainedLayoutEngine(w_pad=_PADDING, h_pad=_PADDING, wspace=0, hspace=0)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # Saving warns, where it matters.
+        engine.execute(figure)
     figure.set_label(" ".join(printable(panel.title) for panel in panels))
     return figure
 
