@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,8 @@ from .noise import Noise, Normal
 from .streams import Stream
 
 T = TypeVar("T")
+NARROW = 200  # Up to so many inputs, all the nodes of an integral are made at once.
+BATCH_NUMBERS = 2**21  # With more, a batch of one replicate holds at most so many numbers.
 
 
 class Moments(NamedTuple):
@@ -37,6 +39,7 @@ class Distribution(ABC):
     dim: int
     classes = 0
     blockwise = False
+    knows_truth = True  # If not, all that is known of the law of y at a test row is its label.
     centre: Any = 0.5  # The point about which a symmetry reflects the inputs.
     cells = 0  # If x is one column of whole numbers from 0, how many values it takes.
     _sealed = False
@@ -76,6 +79,20 @@ class Distribution(ABC):
     def nodes(self, stream: Stream, purpose: str, points: int) -> tuple[Array, Array | float]:
         """Inputs and weights whose weighted sums are unbiased for means over x."""
         return self.place(stream.net(purpose, points, self.dim + self.latent)), 1 / points
+
+    def node_batches(
+        self, stream: Stream, purpose: str, points: int
+    ) -> Iterator[tuple[Array, Array | float]]:
+        """`nodes` in batches of bounded size. Where they are cut does not depend on the block."""
+        batches = 1
+        while self.dim > NARROW and points // batches * self.dim > BATCH_NUMBERS:
+            batches *= 2
+        if batches == 1:
+            yield self.nodes(stream, purpose, points)
+            return
+        for batch in range(batches):
+            inputs, weights = self.nodes(stream, f"{purpose}, batch {batch}", points // batches)
+            yield inputs, weights / batches
 
     def bayes_risk(self, loss: Loss) -> float | None:
         """The Bayes risk in closed form, if there is one."""

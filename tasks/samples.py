@@ -1,8 +1,9 @@
 """The samples of a block of replicates."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class Samples:
         return replace(self, X=X, y=y, seeds=seeds, replicates=self.replicates[index])
 
 
+class Batch(NamedTuple):
+    """Some of the test rows of each replicate of a block."""
+
+    X: Array  # (replicates, rows, dim), as the method sees it
+    truth: Any  # The law of y there: (replicates, rows, classes), or a `Conditional`
+    weights: Array  # (rows,). They sum to 1 over all the batches.
+
+
 @dataclass(frozen=True)
 class Draw:
     """A block's samples, with the truth that scores a rule and that no method is shown."""
@@ -66,3 +75,16 @@ class Draw:
             seeds=self.stream.seeds("method"),
             replicates=self.stream.first + np.arange(self.stream.count),
         )
+
+    def test_batches(self, purpose: str, points: int | None = None) -> Iterator[Batch]:
+        """Test rows whose weighted sums are unbiased for means over x, in batches of bounded size.
+
+        Each `purpose` has its own net of `points` rows, a power of 2.
+        """
+        distribution = self.distribution
+        symmetry = self.symmetry
+        nodes = distribution.node_batches(self.stream, purpose, points or self.points)
+        for inputs, weights in nodes:
+            truth = symmetry.show_truth(distribution.truth(inputs), inputs)
+            row_weights = np.broadcast_to(weights, inputs.shape[1])
+            yield Batch(symmetry.show_inputs(inputs), truth, row_weights)
