@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,9 +20,23 @@ from .predictions import as_labels, as_numbers, as_probabilities
 FitOne: TypeAlias = Callable[[Array, Array, int], Callable[[Array], Any]]
 
 
+@dataclass
+class _Progress:
+    """How often a block has predicted, and the rule that it fitted last."""
+
+    calls: int = 0
+    index: int = -1
+    predict: Callable[[Array], Any] | None = None
+
+
 @dataclass(frozen=True)
 class OneByOne:
-    """Rules that are fitted when asked to predict, so only one is in memory at a time."""
+    """Rules that are fitted when asked to predict, so only one is in memory at a time.
+
+    A block of one replicate is fitted once, however often it predicts. A larger block is fitted
+    anew for each call, with the same result: a user's code may refit one shared model, so only
+    its latest rule can be trusted.
+    """
 
     samples: Samples
     fit: FitOne
@@ -30,6 +44,7 @@ class OneByOne:
     has_jobs: bool = False  # Whether it sets `n_jobs`.
     validates_once: bool = False  # Whether one check of its settings holds for every fit.
     built_in: bool = False
+    _progress: _Progress = field(default_factory=_Progress, init=False, compare=False)
 
     def predict(self, X: Array) -> Array:
         entropy = Entropy()
@@ -46,11 +61,12 @@ class OneByOne:
                 seed = int(self.samples.seeds[index])
                 seed_everything(seed)
                 entropy.restart(seed)
-                answers.append(self._answer(index, inputs))
+                answers.append(self._answer(index, inputs, entropy))
                 if validating and self._was_fitted(index):
                     sklearn = sys.modules["sklearn"]
                     stack.enter_context(sklearn.config_context(skip_parameter_validation=True))
                     validating = False
+        self._progress.calls += 1
         announce(self.samples, 0, timed=False)
         return np.stack(answers)
 
@@ -58,28 +74,38 @@ class OneByOne:
         """A sample of one class gets the constant rule without a fit."""
         return not self.samples.classes or bool(np.ptp(self.samples.y[index]))
 
-    def _answer(self, index: int, inputs: Array) -> Array:
+    def _answer(self, index: int, inputs: Array, entropy: Entropy) -> Array:
         samples = self.samples
         y = samples.y[index]
         if not samples.classes:
-            return self._ask(index, y.copy(), inputs, classes=0).astype(float)
+            return self._ask(index, y.copy(), inputs, 0, entropy).astype(float)
         present = np.flatnonzero(np.bincount(y))
         if len(present) == 1:
             given = np.ones((len(inputs), 1))
         else:
-            given = self._ask(index, present.searchsorted(y), inputs, len(present))
+            given = self._ask(index, present.searchsorted(y), inputs, len(present), entropy)
         if not samples.probabilities:
             return np.asarray(present[as_labels(given, len(present))])
         full = np.zeros((len(inputs), samples.classes))
         full[:, present] = as_probabilities(given, len(present))
         return np.asarray(full / full.sum(1, keepdims=True))
 
-    def _ask(self, index: int, y: Array, inputs: Array, classes: int) -> Array:
+    def _ask(self, index: int, y: Array, inputs: Array, classes: int, entropy: Entropy) -> Array:
         """Fit one rule, and return its answers as it gives them."""
         samples = self.samples
-        predict = self.fit(samples.X[index].copy(), y, int(samples.seeds[index]))
+        progress = self._progress
+        seed = int(samples.seeds[index])
+        if progress.predict is None or progress.index != index:
+            progress.predict = None  # Free the last rule first.
+            progress.predict = self.fit(samples.X[index].copy(), y, seed)
+            progress.index = index
+        predict = progress.predict
+        if progress.calls:  # A later call draws the same numbers with or without a new fit.
+            seed = int(np.random.SeedSequence([seed, progress.calls]).generate_state(1)[0])
+            seed_everything(seed)
+            entropy.restart(seed)
         answers = as_numbers(predict(inputs.copy()), len(inputs), classes)
-        if self.built_in or samples.replicates[index] not in TESTED_REPLICATES:
+        if self.built_in or progress.calls or samples.replicates[index] not in TESTED_REPLICATES:
             return answers
 
         def ask_again(batch: Array) -> Array:
