@@ -6,6 +6,7 @@ code and its libraries, and ordered runs by their clocks.
 
 from collections.abc import Sequence
 
+from .grouping import group_by
 from .records import Json
 
 # What was built in. No user could take these names.
@@ -41,13 +42,16 @@ def upgrade_runs(rows: Sequence[Json]) -> None:
 
 def upgrade_scores(rows: Sequence[Json]) -> None:
     """Fill the columns that rows of format 1 lack, and give what is built in its revision."""
-    for row in rows:
-        if row["sequence"] is None:
-            _upgrade_score(row)
+    old = [row for row in rows if row["sequence"] is None]
+    for of_unit in group_by(old, lambda row: (row["run"], row["unit"])).values():
+        # Only a row with a score names the unit's parameters, and the others must share its board.
+        parameters = {name for row in of_unit for name in row["worst"] or ()}
+        for row in of_unit:
+            _upgrade_score(row, parameters)
     upgrade_runs(rows)
 
 
-def _upgrade_score(row: Json) -> None:
+def _upgrade_score(row: Json, parameters: set[str]) -> None:
     row["build"] = f"{row['unit_version']}-{row['method_version']}"
     row |= {"grid_used": [], "grid_offered": [], "mended": False}
     if row["unit_name"] in _UNITS:
@@ -57,7 +61,7 @@ def _upgrade_score(row: Json) -> None:
     row["method_code"] = row["method_version"]
 
     if row["base_level"] == "linear":
-        row["base_version"] = "r2" if _linear_level_was_right(row) else "format 1"
+        row["base_version"] = "r2" if _linear_level_was_right(row, parameters) else "format 1"
     elif _name(row["base_level"]) in _METHODS and row["base_version"]:
         row["base_version"] = _FIRST_REVISION
     if _name(row["subject"]) in (_ESTIMATORS if row["study"] == "estimator" else _METHODS):
@@ -68,14 +72,14 @@ def _upgrade_score(row: Json) -> None:
     row["format_1_versions"] = [name for name in columns if row[name] not in ("", "r1", "r2")]
 
 
-def _linear_level_was_right(row: Json) -> bool:
+def _linear_level_was_right(row: Json, parameters: set[str]) -> bool:
     """Whether revision 2 of the base level `linear` is known to give the same b as the first."""
     if row["kind"] == "regression":
         return True
     if row["unit_name"] not in _UNITS or row["unit_name"] in _ON_CELLS:
         return False
     changed = {part.partition("=")[0] for part in row["unit"].partition(":")[2].split(",")}
-    return changed <= {"", "n", *(row["worst"] or ())}
+    return changed <= {"", "n", *parameters}
 
 
 def _name(spec: str) -> str:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -96,10 +97,17 @@ class Store:
             return with_columns(self.open(path).read(schema.names, use_threads=False), schema)
 
         parts = self.map(read_file, self.files(folder))
-        return pa.concat_tables([schema.empty_table(), *parts]).combine_chunks()
+        empty = pa.Table.from_batches([], schema)  # `empty_table` would import pandas, slowly.
+        return pa.concat_tables([empty, *parts]).combine_chunks()
 
     def rows(self, folder: str, *, without: Sequence[str] = ()) -> list[Json]:
-        return [_decode(row) for row in self.read(folder, without=without).to_pylist()]
+        """The rows of `scores/` or `runs/`, with their JSON parsed."""
+        stored = self.read(folder, without=without)
+        # Given a time with a zone, Arrow would import pandas, which takes longer than most queries.
+        times = [chunk.view(pa.timestamp("us")) for chunk in stored["time"].chunks]
+        position = stored.column_names.index("time")
+        stored = stored.set_column(position, "time", pa.chunked_array(times, pa.timestamp("us")))
+        return [_decode(row) for row in stored.to_pylist()]
 
     def map(self, function: Any, paths: Sequence[str]) -> list[Any]:
         """Apply a reader to many files, in as many threads as the file system allows."""
@@ -160,6 +168,8 @@ def encode(rows: Sequence[Json], schema: pa.Schema) -> pa.Table:
 
 
 def _decode(row: Json) -> Json:
+    if row["time"] is not None:
+        row["time"] = row["time"].replace(tzinfo=UTC)
     for name in JSON_COLUMNS.intersection(row):
         if row[name] is not None:
             row[name] = json.loads(row[name])
