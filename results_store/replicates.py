@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -86,6 +86,20 @@ class ReplicateLog:
         for series in self._index:
             if series in wanted:
                 yield _distinct(pa.concat_tables(self._stored(series)))
+
+    def tables(self, wanted: Iterable[str], columns: Sequence[str]) -> dict[str, pa.Table]:
+        """Each stored series of these, with each replicate once. No file is read twice.
+
+        A table has `params`, `replicate` and `failure`, and then the given columns.
+        """
+        names = ["params", "replicate", "failure", *columns]
+        schema = pa.schema([REPLICATES.field(name) for name in names])
+        places = [(key, *place) for key in wanted for place in self._index.get(key, ())]
+        parts = defaultdict(list)
+        for series, path, group in sorted(places, key=lambda place: place[1]):
+            table = self._open(path).read_row_group(group, names, use_threads=False)
+            parts[series].append(with_columns(table, schema).select(names))
+        return {series: _distinct(pa.concat_tables(own)) for series, own in parts.items()}
 
     def _stored(self, series: str) -> Iterator[pa.Table]:
         for path, group in self._index.get(series, ()):

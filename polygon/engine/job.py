@@ -39,7 +39,7 @@ class Job:
     needs: list[Need] = field(default_factory=list)  # Those that it last yielded,
     missing: list[Need] = field(default_factory=list)  # those of them that may not be met yet,
     awaited: list[Series] = field(default_factory=list)  # and their series.
-    used: set[Series] = field(default_factory=set)
+    used: dict[Series, None] = field(default_factory=dict)  # In the order of their first use.
     received: dict[str, int] = field(default_factory=dict)  # Replicates, by point.
 
     def counts_needed(self) -> Iterator[tuple[str, int]]:

@@ -105,7 +105,7 @@ class Schedule:
         job.needs = needs
         job.missing = list(needs)
         job.awaited = list(dict.fromkeys(need.series for need in needs))
-        job.used.update(job.awaited)
+        job.used |= dict.fromkeys(job.awaited)
         for series in job.awaited:
             if series not in self._memos:
                 self._memos[series] = self._load(series)
@@ -164,9 +164,9 @@ class Schedule:
     def _end(self, job: Job, outcome: Outcome) -> None:
         """Report the outcome, and drop the series that no other job uses."""
         self._active.remove(job)
-        keys = sorted(series.key for series in job.used)
+        keys = [series.key for series in job.used]
         self._ended.append((job, replace(outcome, series=keys)))
-        for series in job.used.difference(*(other.used for other in self._active)):
+        for series in set(job.used).difference(*(other.used for other in self._active)):
             for task in self._tasks_of(self._memos.pop(series)):
                 self._connect().cancel(task)
                 del self._tasks[task]
