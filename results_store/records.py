@@ -93,7 +93,8 @@ class ProfilePoint(Record):
 
     @property
     def estimate(self) -> Estimate:
-        """F - b with its interval."""
+        """F - b with its interval. Ask only where there is a mean."""
+        assert self.excess is not None and self.lower is not None and self.upper is not None
         return Estimate(self.excess, self.lower, self.upper)
 
 

@@ -117,7 +117,7 @@ def test_colleagues_stores_merge_into_one_board_and_no_version_replaces_one_it_n
     shutil.copytree("theirs", "polygon-results", dirs_exist_ok=True)
     board = polygon.leaderboard()
     assert [round(row["score"]) for row in board] == [4, 9, 900]
-    assert len(board.sheets()) == 1 and board[2]["rank"] == 3
+    assert len(board.text_tables()) == 1 and board[2]["rank"] == 3
     register_constant(2)
     polygon.run("zero", "mine", replicates=4)
     assert found() == {"mine": 4, "rival": 900}

@@ -22,7 +22,8 @@ def profiles(canvas: Canvas, scores: Sequence[Score]) -> None:
     Where those are too many, every point is shown against each parameter in turn.
     """
     for board in labelled_profiles(scores):
-        _draw_board(canvas, board)
+        if with_means := [row for row in board if row.point.excess is not None]:
+            _draw_board(canvas, with_means)
 
 
 def _draw_board(canvas: Canvas, board: list[ProfileRow]) -> None:
@@ -52,7 +53,7 @@ def _are_numbers(values: set[Any]) -> bool:
 def _draw_single_point(panel: Panel, board: list[ProfileRow]) -> None:
     bars = [
         Bar(row.score.method, row.point.estimate, status_text(row.score.status, row.point.upper))
-        for row in sorted(board, key=lambda row: row.point.excess)
+        for row in sorted(board, key=lambda row: row.point.estimate.value)
     ]
     draw_bars(panel, bars)
 
@@ -83,7 +84,7 @@ def _draw_profile(
         draw_method(panel, looks.get(method), xs, estimates, joined=joined)
         for x, point in zip(xs, points, strict=True):
             if method in looks and point.params == scores[method].worst:
-                rings.append((x, point.excess))
+                rings.append((x, point.estimate.value))
 
     _complete_legend(panel, scores, joined=joined)
     draw_rings(panel, rings, "worst point")
@@ -95,9 +96,11 @@ def _sortable(score: Score) -> float:
 
 def _fit_y_axis(panel: Panel, board: list[ProfileRow]) -> None:
     """A method whose mean may not exist may run off the axis, so as not to crush the rest."""
-    precise = [abs(row.point.excess) for row in board if row.score.status == "ok"]
+    precise = [abs(row.point.estimate.value) for row in board if row.score.status == "ok"]
     limit = 5 * max(precise, default=0) or inf
-    off_axis = {r.score.method for r in board if r.score.status != "ok" and r.point.excess > limit}
+    off_axis = {
+        r.score.method for r in board if r.score.status != "ok" and r.point.estimate.value > limit
+    }
     estimates = [row.point.estimate for row in board if row.score.method not in off_axis]
     panel.fit_y_axis([0, *values_to_show(estimates)])
 

@@ -38,7 +38,7 @@ class Profile(ScoreResults):
 
 def _profile_table(rows: list[ProfileRow]) -> TextTable:
     show = column_formatter(row.point.risk for row in rows)
-    excesses = format_estimates(row.point.estimate for row in rows)
+    excesses = format_estimates((r.point.excess, r.point.lower, r.point.upper) for r in rows)
     header = ["params", "method", "F", "b", "F - b", "95% interval", "training", "replicates"]
     cells = [
         [

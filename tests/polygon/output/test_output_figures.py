@@ -78,6 +78,15 @@ def test_profiles_over_any_parameters(store_of, points, panels):
     assert len(polygon.profile(store, unit="model-b").plot("figure.png").axes) == panels
 
 
+def test_a_point_without_a_mean_is_listed_but_not_drawn(store_of):
+    means = {"risk": 0.2, "base": 0.1, "excess": 0.1, "lower": 0.05, "upper": 0.15}
+    points = [{"params": {"g": g}, "replicates": 4, **means} for g in (0.1, 0.2)]
+    points.append({"params": {"g": 0.3}, "replicates": 4, "failed": 1})
+    profile = polygon.profile(store_of({"profile": points}), unit="model-b")
+    assert "g=0.3" in profile.format()
+    assert list(profile.plot().axes[0].lines[0].get_xdata()) == [0.1, 0.2]
+
+
 def test_an_unbounded_method_does_not_crush_the_others(made):
     assert [row["upper"] for row in made.results["unbounded"]][-1] == np.inf
     assert made.results["unbounded"].plot().axes[0].get_xlim()[1] < 2
