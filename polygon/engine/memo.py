@@ -125,20 +125,32 @@ class Memo:
             self.queued -= stop - first
         return taken
 
+    def clear_queue(self) -> None:
+        """Forget what has been asked for and not yet sent."""
+        for span in self.queue:
+            self._forget(span)
+        self.queue.clear()
+        self.queued = 0
+
     def put_back(self, spans: list[Span]) -> None:
         """Queue again what a task did not finish. Nothing stays queued past a point's end."""
         if any(span.point in self.failures for span in spans):
             spans = [*spans, *self.queue]
-            self.queue.clear()
-            self.queued = 0
-        for point, first, stop in reversed(spans):
+            self.clear_queue()
+        for span in reversed(spans):
+            self._forget(span)
+            point, first, stop = span
             known = self._points[point]
-            known.asked[first:stop] = known.have[first:stop]
-            known.asked[list(self.failures.get(point, ()))] = True
             for start, end in reversed(known.unasked(first, self._end(point, stop))):
                 self.queue.appendleft(Span(point, start, end))
                 self.queued += end - start
                 known.asked[start:end] = True
+
+    def _forget(self, span: Span) -> None:
+        """Count the span's replicates as not asked for, unless they have succeeded or failed."""
+        known = self._points[span.point]
+        known.asked[span.first : span.stop] = known.have[span.first : span.stop]
+        known.asked[list(self.failures.get(span.point, ()))] = True
 
     def _unmended(self, point: str, count: int) -> list[Failure]:
         have = self._points[point].have

@@ -88,6 +88,7 @@ class Schedule:
                 self._ask(job, next(job.steps))
             while True:
                 if failure := self._failure_met(job):
+                    self._withdraw(job)
                     self._ask(job, job.steps.throw(ReplicateFailed(failure)))
                 elif self._has_all(job):
                     job.received.update(job.counts_needed())
@@ -113,6 +114,15 @@ class Schedule:
             memo = self._memos[need.series]
             memo.past_failures = memo.past_failures or need.may_fail
             memo.ask(need.point, need.replicates)
+
+    def _withdraw(self, job: Job) -> None:
+        """Take a job's needs off the queues, but for what other jobs need too."""
+        for series in job.awaited:
+            self._memos[series].clear_queue()
+        for other in self._active:
+            if other is not job:
+                for need in other.missing:
+                    self._memos[need.series].ask(need.point, need.replicates)
 
     def _columns(self, need: Need) -> Columns:
         memo = self._memos[need.series]
