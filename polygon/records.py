@@ -174,6 +174,7 @@ class Curve(Record):
     unit: str
     base_level: str
     loss: str
+    loss_title: str
     method: str
     n: list[int]
     score: list[float]

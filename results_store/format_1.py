@@ -26,6 +26,7 @@ _ESTIMATORS = """
     repeated-k-fold training vapnik-chervonenkis
 """.split()  # noqa: SIM905
 _FIRST_REVISION = "r1"
+_LOG_CLIP = 0.001  # Of every score under the log loss that names none.
 _ON_CELLS = ("cells", "histogram-worst")
 
 
@@ -48,6 +49,9 @@ def upgrade_scores(rows: Sequence[Json]) -> None:
         parameters = {name for row in of_unit for name in row["worst"] or ()}
         for row in of_unit:
             _upgrade_score(row, parameters)
+    for row in rows:
+        if row["loss"] == "log":
+            row["unit_settings"].setdefault("clip", _LOG_CLIP)
     upgrade_runs(rows)
 
 

@@ -12,7 +12,8 @@ from .records import RunStamp, Score
 
 # Each field that holds a version, and what it is a version of.
 _VERSIONED: dict[str, Callable[[Score], Hashable]] = {
-    "unit_version": lambda score: score.unit_name,
+    "law_version": lambda score: score.unit_name,
+    "loss_version": lambda score: score.loss,
     "method_code": lambda score: score.method_name,
     "base_version": lambda score: (score.unit_name, score.base_level),
     "subject_version": lambda score: (score.study, score.subject),

@@ -184,3 +184,20 @@ class Score(RunStamp, Outcome):
     rank: int | None = None
     # The names of the fields whose version is a fingerprint of store format 1.
     format_1_versions: list[str] = field(default_factory=list)
+
+    @property
+    def law_version(self) -> str:
+        """The unit's version, without that of a user's loss."""
+        return self.unit_version.partition("/")[0]
+
+    @property
+    def loss_version(self) -> str:
+        """The version of the loss, if it is a user's."""
+        return self.unit_version.partition("/")[2]
+
+    @property
+    def loss_title(self) -> str:
+        """The loss as a heading names it."""
+        if self.loss == "log":
+            return f"log loss clipped at {self.unit_settings['clip']:g}"
+        return f"{self.loss} loss"

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
+from .class_losses import Costs
 from .distribution import Distribution, cached_per_distribution
 from .linear_fits import Points, fit_classifier, fit_on_line, fit_regression
-from .losses import Loss, Squared
+from .losses import Loss, Squared, ZeroOne
 from .risk import fixed_nodes
 from .rules import Affine, Hyperplanes, Rule
 from .samples import Draw
@@ -88,6 +89,17 @@ def _coefficients(distribution: Distribution, loss: Loss) -> Array:
     return _fit(distribution, loss, inputs[0], weights, distribution.truth(inputs))
 
 
+def _as_zero_one(costs: Costs, weights: Array, truth: Array) -> tuple[Array, Array]:
+    """Weights and a posterior whose 0-1 risk orders rules as the costs do.
+
+    A rule of least cost is one that saves most on the dearest label at each point.
+    """
+    expected = costs.of_each_label(truth)
+    savings = expected.max(-1, keepdims=True) - expected + 1e-12 * costs.ceiling
+    total = savings.sum(-1)
+    return weights * total[0], savings / total[..., None]
+
+
 def _fit(distribution: Distribution, loss: Loss, X: Array, weights: Array, truth: Any) -> Array:
     """Weights and then the bias, in a row for each class or one row for regression."""
     centre = X.mean(0)
@@ -96,6 +108,9 @@ def _fit(distribution: Distribution, loss: Loss, X: Array, weights: Array, truth
     if not distribution.classes:
         best = fit_regression(Points(design, weights, truth.mean), truth, loss)
     else:
+        if isinstance(loss, Costs):
+            weights, truth = _as_zero_one(loss, weights, truth)
+            loss = ZeroOne()
         points = Points(design, weights, np.ascontiguousarray(truth[0].T))
         on_line = distribution.cells and distribution.classes <= _MOST_CLASSES_ON_LINE
         best = fit_on_line(points, loss) if on_line else fit_classifier(points, loss)

@@ -15,6 +15,7 @@ from .noise import Noise, Normal
 from .streams import Stream
 
 T = TypeVar("T")
+L = TypeVar("L")
 NARROW = 200  # Up to so many inputs, all the nodes of an integral are made at once.
 BATCH_NUMBERS = 2**21  # With more, a batch of one replicate holds at most so many numbers.
 
@@ -190,16 +191,16 @@ class Regression(Distribution):
 
 
 def cached_per_distribution(
-    function: Callable[[Distribution, Loss], T],
-) -> Callable[[Distribution, Loss], T]:
+    function: Callable[[Distribution, L], T],
+) -> Callable[[Distribution, L], T]:
     """Cache a function of a distribution and a loss, for as long as the distribution lives.
 
     The result is not kept on the distribution, whose attributes are part of its unit's version.
     The key is the id, since a user's data class may have no hash.
     """
-    known: dict[int, dict[Loss, T]] = {}
+    known: dict[int, dict[L, T]] = {}
 
-    def call(distribution: Distribution, loss: Loss) -> T:
+    def call(distribution: Distribution, loss: L) -> T:
         key = id(distribution)
         if key not in known:
             known[key] = {}

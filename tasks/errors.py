@@ -3,3 +3,7 @@
 
 class UnitError(ValueError):
     """A setting, parameter or definition of a unit is not valid."""
+
+
+class LossError(UnitError):
+    """A user's loss cannot be worked with."""

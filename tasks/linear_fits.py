@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, softmax
-from .losses import LOG_CLIP, Absolute, Brier, Conditional, Loss, ZeroOne
+from .losses import Absolute, Conditional, Log, Loss, ZeroOne
 
 _STARTS = 24  # Random starts of the descent, since the risk has local minima.
 _DIRECTIONS = 128  # Random directions to cut along, for minima that no descent reaches.
@@ -170,7 +170,7 @@ def _sharpen(coefficients: Array, points: Points, levels: Sequence[float]) -> Ar
 
 
 def _objective(loss: Loss) -> _Objective:
-    return _brier if isinstance(loss, Brier) else _clipped_log
+    return partial(_clipped_log, loss.clip) if isinstance(loss, Log) else _brier
 
 
 def _through_softmax(p: Array, slope: Array) -> Array:
@@ -183,10 +183,10 @@ def _log(truth: Array, scores: Array) -> tuple[Array, Array]:
     return -(truth * np.log(p + 1e-300)).sum(0), p - truth
 
 
-def _clipped_log(truth: Array, scores: Array) -> tuple[Array, Array]:
+def _clipped_log(clip: float, truth: Array, scores: Array) -> tuple[Array, Array]:
     """The log loss as it is scored. Clipping caps the cost of an error, so it is not convex."""
     p = softmax(scores.T).T
-    clipped = np.clip(p, LOG_CLIP, 1 - LOG_CLIP)
+    clipped = np.clip(p, clip, 1 - clip)
     total = clipped.sum(0)
     slope = np.where(clipped == p, 1 / total - truth / clipped, 0)
     return np.log(total) - (truth * np.log(clipped)).sum(0), _through_softmax(p, slope)

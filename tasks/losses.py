@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array, decide
 from .noise import Noise
 
-LOG_CLIP = 1e-3  # The least probability in the log loss, which keeps that loss bounded.
+LOG_CLIP = 1e-3  # By default, the least probability in the log loss. It keeps that loss bounded.
 
 
 class Conditional(NamedTuple):
@@ -50,6 +50,8 @@ def _pick(values: Array, labels: Array) -> Array:
 
 @dataclass(frozen=True)
 class ZeroOne:
+    """1 for a wrong label, and 0 for the right one."""
+
     probabilities = False
     ceiling = 1.0
 
@@ -84,11 +86,16 @@ class Brier:
 class Log:
     """Minus the natural log of the label's probability, clipped and then renormalised."""
 
+    clip: float = LOG_CLIP
     probabilities = True
-    ceiling = log(1 + 1 / LOG_CLIP) + 0.1  # Renormalising up to 100 classes adds under 0.1.
+
+    @property
+    def ceiling(self) -> float:
+        """Renormalising adds less than `clip` for each of up to 100 classes."""
+        return log(1 + 1 / self.clip) + 100 * self.clip
 
     def _costs(self, predicted: Array) -> Array:
-        clipped = np.clip(predicted, LOG_CLIP, 1 - LOG_CLIP)
+        clipped = np.clip(predicted, self.clip, 1 - self.clip)
         return np.asarray(-np.log(clipped / clipped.sum(-1, keepdims=True)))
 
     def observed(self, predicted: Array, y: Array) -> Array:
@@ -103,6 +110,8 @@ class Log:
 
 @dataclass(frozen=True)
 class Squared:
+    """The square of the error."""
+
     probabilities = False
     ceiling = inf
 
@@ -118,6 +127,8 @@ class Squared:
 
 @dataclass(frozen=True)
 class Absolute:
+    """The size of the error."""
+
     probabilities = False
     ceiling = inf
 
@@ -132,6 +143,20 @@ class Absolute:
 
     def least(self, truth: Conditional) -> Array:
         return self.expected(truth.mean, truth)
+
+
+class Own:
+    """A user's loss. No closed form may assume anything of its shape."""
+
+    @property
+    def survives_relabelling(self) -> bool:
+        """Whether it stays the same when the classes are rotated, or the sign of y is flipped."""
+        return False
+
+    @property
+    def has_bayes_rule(self) -> bool:
+        """False if the best prediction cannot be worked out. The least loss then counts as 0."""
+        return True
 
 
 def as_prediction(posterior: Array, probabilities: bool) -> Array:

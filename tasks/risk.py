@@ -6,7 +6,9 @@ import numpy as np
 
 from .arrays import Array
 from .distribution import Distribution, Regression, cached_per_distribution
-from .losses import Conditional, Loss, Squared, ZeroOne
+from .losses import Conditional, Loss, Own, Squared, ZeroOne
+from .number_losses import BestOffsets, OnNumbers, best_offsets
+from .piecewise import PiecewiseClasses
 from .rules import Affine, Boxes, Hyperplanes, Rule
 from .samples import Draw
 from .streams import Stream
@@ -38,21 +40,61 @@ def evaluate_rule(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
     joined = np.concatenate([part.swapaxes(1, 2) for part in parts], 2).swapaxes(1, 2)
     fitted, *answers = np.split(rule.predict(joined), edges, 1)
     excesses = []
-    for (inputs, weights), predicted in zip(nodes, answers, strict=True):
+    for net, ((inputs, weights), predicted) in enumerate(zip(nodes, answers, strict=True)):
         truth = symmetry.show_truth(distribution.truth(inputs), inputs)
-        excess = loss.expected(predicted, truth) - loss.least(truth)
+        excess = excess_loss(draw, predicted, truth, f"net {net}")
         excesses.append((excess * weights).sum(1))
     return RuleRisks(bayes_risk(distribution, loss) + np.array(excesses), fitted)
+
+
+def excess_loss(draw: Draw, predicted: Array, truth: Any, purpose: str) -> Array:
+    """At each test row, the expected loss less the Bayes rule's, or an unbiased value of that."""
+    loss = draw.loss
+    if not isinstance(loss, OnNumbers):
+        return np.asarray(loss.expected(predicted, truth) - loss.least(truth))
+    offsets = _best_offsets(draw.distribution, loss)
+    best = truth.mean + offsets.offset(truth.spread) if offsets else None
+    u = draw.stream.uniforms(f"noise of {purpose}", predicted.shape[1])
+    return loss.sampled(predicted, best, truth, u)
+
+
+def has_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
+    """False if the loss is a user's whose least risk cannot be worked out. 0 stands in for it."""
+    if isinstance(loss, OnNumbers):
+        return _best_offsets(distribution, loss) is not None
+    return not isinstance(loss, Own) or loss.has_bayes_rule
+
+
+@cached_per_distribution
+def _best_offsets(distribution: Distribution, loss: OnNumbers) -> BestOffsets | None:
+    inputs, _ = fixed_nodes(distribution, BAYES_POINTS)
+    return best_offsets(loss, distribution.truth(inputs))
+
+
+def _least_loss(distribution: Distribution, loss: Loss, inputs: Array) -> Array:
+    """The Bayes rule's expected loss at each x."""
+    truth = distribution.truth(inputs)
+    if not isinstance(loss, OnNumbers):
+        return loss.least(truth)
+    offsets = _best_offsets(distribution, loss)
+    return offsets.least(truth.spread) if offsets else np.zeros(truth.spread.shape)
+
+
+def _exact_bayes_risk(distribution: Distribution, loss: Loss) -> float | None:
+    """A family's closed form may rest on the shape of the built-in losses, unless it is a sum."""
+    if isinstance(loss, Own) and not isinstance(distribution, PiecewiseClasses):
+        return None
+    return distribution.bayes_risk(loss)
 
 
 @cached_per_distribution
 def bayes_risk(distribution: Distribution, loss: Loss) -> float:
     """The least risk. If it is integrated, its error is in F as well and cancels in F - b."""
-    exact = distribution.bayes_risk(loss)
+    exact = _exact_bayes_risk(distribution, loss)
     if exact is not None:
         return exact
     inputs, weights = fixed_nodes(distribution, BAYES_POINTS)
-    return float((loss.least(distribution.truth(inputs)) * weights).sum())
+    return float((_least_loss(distribution, loss, inputs) * weights).sum())
 
 
 def worst_risk(distribution: Distribution, loss: Loss) -> float:
@@ -81,7 +123,7 @@ def exact_risk(draw: Draw, rule: Rule) -> Array | None:
 
 @cached_per_distribution
 def _has_exact_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
-    return distribution.bayes_risk(loss) is not None
+    return _exact_bayes_risk(distribution, loss) is not None
 
 
 def _risk_of_boxes(draw: Draw, rule: Boxes) -> Array | None:

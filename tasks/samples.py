@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Array
 from .distribution import Distribution
-from .losses import Loss
+from .losses import Loss, Own
 from .streams import Stream
 from .symmetry import Symmetry
 
@@ -61,7 +61,8 @@ class Draw:
 
     @cached_property
     def symmetry(self) -> Symmetry:
-        return Symmetry.draw(self.distribution, self.stream, self.literal)
+        relabel = not isinstance(self.loss, Own) or self.loss.survives_relabelling
+        return Symmetry.draw(self.distribution, self.stream, self.literal, relabel)
 
     @cached_property
     def samples(self) -> Samples:

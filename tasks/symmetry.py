@@ -26,8 +26,13 @@ class Symmetry:
     classes: int
 
     @classmethod
-    def draw(cls, distribution: Distribution, stream: Stream, literal: bool) -> "Symmetry":
-        """A random symmetry for each replicate, or with `literal` the identity."""
+    def draw(
+        cls, distribution: Distribution, stream: Stream, literal: bool, relabel: bool = True
+    ) -> "Symmetry":
+        """A random symmetry for each replicate, or with `literal` the identity.
+
+        Without `relabel` it moves the inputs only.
+        """
         dim = distribution.dim
         cells = distribution.cells
         classes = distribution.classes
@@ -38,6 +43,8 @@ class Symmetry:
         signs = np.where(reflected, -1.0, 1.0)
         order = u[:, dim : 2 * dim].argsort(1, kind="stable")
         label_shifts = (u[:, 2 * dim :] * (classes or 2)).astype(np.intp)
+        if not relabel:
+            label_shifts[:] = 0
         return cls(signs, distribution.centre * (1 - signs), order, label_shifts, classes)
 
     @property

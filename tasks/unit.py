@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 from .distribution import Distribution
 from .errors import UnitError
-from .losses import LOSSES, LOSSES_OF
+from .losses import LOG_CLIP, LOSSES, LOSSES_OF, Log, Loss
+from .own_losses import REGISTERED, OwnLoss, ready_for
 from .samples import Draw
-from .space import Anything, Choice, Domain, Integer, Point, Space, check_space, checked
+from .space import Anything, Choice, Domain, Integer, Point, Real, Space, check_space, checked
 from .streams import Stream
 
 # Limits that keep the sample of one replicate within a worker's memory.
@@ -22,6 +23,7 @@ MAX_DIM = 200
 MAX_CELLS = 20_000_000  # n * dim
 DIM = Integer(1, MAX_DIM)
 _POINTS = Choice((0, *(2**power for power in range(4, 17))))  # Sobol nets come in powers of 2.
+_CLIP = Real(1e-30, 0.01)
 _FEWEST_POINTS = 128  # Of a net chosen by default, however small the sample.
 _MOST_POINTS = 4096  # Of such a net: it bounds the cost of predicting.
 T = TypeVar("T")
@@ -50,6 +52,8 @@ class Unit:
     # What each setting may be changed to.
     domains: Mapping[str, Domain | Anything] = field(default_factory=dict)
     loss: str = ""  # The kind's first loss by default.
+    clip: float = LOG_CLIP  # Of the log loss.
+    own_loss: OwnLoss | None = None  # The user's loss that `loss` names, so that it ships too.
     base: str | Callable[..., float] = "bayes"
     scale: float | Callable[..., float] = 1.0  # In the default loss; may depend on the settings.
     literal: bool = False
@@ -71,8 +75,11 @@ class Unit:
         dim = self._checked("dim", DIM, self.settings.get("dim", 1))
         if self.n * dim > MAX_CELLS:
             raise UnitError(f"{self.name}: n * dim may be at most {MAX_CELLS:,}")
-        if not 0 < self.loss_scale < inf:
+        if not 0 < self._declared_scale < inf:
             raise UnitError(f"{self.name}: the scale must be a positive number")
+        if self.loss not in LOSSES and self.own_loss is None:
+            own_loss = REGISTERED[self.loss].for_unit(self.known_classes, self._declared_scale)
+            object.__setattr__(self, "own_loss", own_loss)
         check_space(self.space)
 
     def configure(self, changes: Mapping[str, Any]) -> "Unit":
@@ -81,18 +88,22 @@ class Unit:
         space = dict(self.space)
         settings = dict(self.settings)
         for key, value in changes.items():
-            if key in self._common_domains() or key == "base":
+            if key in ("n", "loss", "literal", "points", "base"):
                 common[key] = value
             elif key in space:
                 space[key] = Choice((self._checked(key, space[key], value),))
             elif key in self.domains:
                 settings[key] = self._checked(key, self.domains[key], value)
+            elif key == "clip":
+                if changes.get("loss", self.loss) != "log":
+                    raise UnitError(f"unit {self.name}: clip is for the log loss; add loss=log")
+                common[key] = value
             else:
                 known = [*self.space, *self.domains, *self._common_domains(), "base"]
                 near = get_close_matches(key, known, 1)
                 hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(known)}"
                 raise UnitError(f"unit {self.name} has no setting {key!r}; {hint}")
-        return replace(self, space=space, settings=settings, **common)
+        return replace(self, space=space, settings=settings, own_loss=None, **common)
 
     def describe(self) -> dict[str, Any]:
         """Every setting and pinned parameter, by the name that `configure` takes."""
@@ -107,12 +118,30 @@ class Unit:
     @property
     def loss_scale(self) -> float:
         """The fixed size, in the loss's units, of which a precision is a fraction."""
-        scale = bind_known(self.scale, self.settings)() if callable(self.scale) else self.scale
+        scale = self._declared_scale
+        if self.own_loss and self.own_loss.scale:
+            return float(self.own_loss.scale)
         if self.loss == "absolute":
-            return sqrt(abs(scale))
+            return sqrt(scale)
         if self.loss == "log":
-            return float(4 * scale)
+            return 4 * scale
+        return scale
+
+    @property
+    def _declared_scale(self) -> float:
+        scale = bind_known(self.scale, self.settings)() if callable(self.scale) else self.scale
         return float(scale)
+
+    @property
+    def needs_probabilities(self) -> bool:
+        """Whether its loss takes class probabilities, not labels or numbers."""
+        return (self.own_loss or LOSSES[self.loss]).probabilities
+
+    def loss_on(self, distribution: Distribution) -> Loss:
+        """The unit's loss, ready for one of its distributions."""
+        if self.own_loss:
+            return ready_for(distribution, self.own_loss)
+        return Log(self.clip) if self.loss == "log" else LOSSES[self.loss]
 
     @property
     def known_classes(self) -> int:
@@ -130,16 +159,21 @@ class Unit:
         key = json.dumps([seed, self.name, values], sort_keys=True, default=_kind_of)
         stream = Stream(key, block.start, len(block))
         points = self.points or _default_points(self.n, distribution.dim)
-        return Draw(distribution, values, LOSSES[self.loss], stream, self.n, self.literal, points)
+        loss = self.loss_on(distribution)
+        return Draw(distribution, values, loss, stream, self.n, self.literal, points)
 
     def _common_domains(self) -> dict[str, Domain]:
         """The ranges of the settings that every unit has."""
-        return {
+        own = [name for name, loss in REGISTERED.items() if loss.kind == self.kind]
+        domains: dict[str, Domain] = {
             "n": Integer(2, MAX_N),
-            "loss": Choice(LOSSES_OF[self.kind]),
+            "loss": Choice((*LOSSES_OF[self.kind], *own)),
             "literal": Choice((False, True)),
             "points": _POINTS,
         }
+        if self.loss == "log":
+            domains["clip"] = _CLIP
+        return domains
 
     def _checked(self, key: str, domain: Domain | Anything, value: Any) -> Any:
         return checked(key, domain, value, owner=f"unit {self.name}")

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from polygon.registry import BASE_LEVELS, METHODS, RISK_ESTIMATORS, UNITS, files
+from polygon.registry import BASE_LEVELS, METHODS, OWN_LOSSES, RISK_ESTIMATORS, UNITS, files
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,7 @@ def fresh_start(tmp_path, monkeypatch):
     for registry in (UNITS, METHODS, RISK_ESTIMATORS, BASE_LEVELS):
         monkeypatch.setattr(registry, "users", {})
     yield
+    OWN_LOSSES.users.clear()
     for name, module in list(sys.modules.items()):
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]

@@ -66,6 +66,7 @@ def _curves_of_unit(scores: list[Score]) -> Iterator[Curve]:
             unit=scores[0].unit,
             base_level=scores[0].base_level,
             loss=scores[0].loss,
+            loss_title=scores[0].loss_title,
             method=method,
             n=list(own),
             score=[estimate.value for estimate in own.values()],

@@ -62,8 +62,8 @@ def _of_current_versions(scores: list[Score], stored: Sequence[Score]) -> Findin
     if not outdated:
         return Findings(shown)
     note = (
-        f"Not shown: results for {', '.join(outdated)} from another version of the method, unit "
-        "or base level than the one run last. --version all shows them."
+        f"Not shown: results for {', '.join(outdated)} from another version of the method, unit, "
+        "loss or base level than the one run last. --version all shows them."
     )
     return Findings(shown, [note])
 

@@ -59,7 +59,8 @@ def assess(
         target: The column to predict (a name, a number from 1, or 'last'), or its values.
         stand_in: Also score the methods on a unit that is made from the table.
         sizes: Score them on that unit at these sample sizes.
-        loss: '0-1', 'brier', 'log', 'squared' or 'absolute'. Default: the first that suits.
+        loss: '0-1', 'brier', 'log', 'log:clip=1e-15', 'squared', 'absolute' or one of your own.
+            Default: the first that suits.
         precision: For stand-ins, the half-width wanted of each interval. It is coarser by default
             than for `run`.
     """

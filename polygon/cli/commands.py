@@ -88,7 +88,9 @@ def curves(**options: Any) -> Any:
 @app.command("list")
 @taking(shared.LOAD, shared.FORMAT)
 def listing(
-    what: Annotated[str | None, Argument(help="units, methods, estimators or bases.")] = None,
+    what: Annotated[
+        str | None, Argument(help="units, methods, estimators, bases or losses.")
+    ] = None,
 ) -> Any:
     """List the units, methods, estimators and base levels."""
     return polygon.registered(what)
@@ -188,7 +190,7 @@ def assess(
     stand_in: Annotated[
         bool, Option("--stand-in", help="Also score on a unit made from it.")
     ] = False,
-    loss: Annotated[str, Option(help="0-1, brier, log, squared or absolute.")] = "",
+    loss: Annotated[str, Option(help="One of `polygon list losses`.")] = "",
     **options: Any,
 ) -> Any:
     """Find which method suits your own table."""

@@ -48,7 +48,8 @@ class Behaviour:
     def _on_steady_laws(self, series: Sequence[Series]) -> list[Series]:
         """Check the units of these series, and return those whose unit is reproducible."""
         # A unit that holds data and no code of the user's, such as a table, hides nothing.
-        with_code = [one for one in series if one.shipments[0].has_user_code]
+        law = self._plan.packer.law
+        with_code = [one for one in series if law(one.unit.registered).has_user_code]
         for code, own in _by_code(with_code, lambda one: one.unit_version).items():
             if code not in self._laws_checked:
                 self._laws_checked.add(code)

@@ -40,7 +40,7 @@ class Question:
             unit=unit_label(self.unit),
             unit_name=unit.name,
             unit_settings=_storable(unit.describe(), self.unit.changes),
-            unit_version=str(plan.versions.of_unit(self.unit.registered)),
+            unit_version=plan.versions.of_board(self.unit),
             kind=unit.kind,
             loss=unit.loss,
             n=unit.n,

@@ -5,6 +5,7 @@ alone, so no upgrade changes it. A tag after a `+` tells apart the ways in which
 behaved, as before and after an edit of its data file.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from ..methods.method import Method
 from ..records import Json, RunRecord
 from ..specs import Configured, is_literal
+from ..tasks.own_losses import OwnLoss
 from ..tasks.unit import Unit
 from ..workers.fingerprint import code_digest
 from .packing import refusing_unshippable
@@ -70,6 +72,12 @@ class Versions:
         if id(unit) not in self._digests:
             self._digests[id(unit)] = unit, unit_digest(unit)
         return self._version("unit", unit.name, self._digests[id(unit)][1], not unit.revision)
+
+    def of_board(self, unit: Configured[Unit]) -> str:
+        """The unit's version, and after a slash that of its loss if it is a user's."""
+        version = str(self.of_unit(unit.registered))
+        loss = unit.value.own_loss
+        return f"{version}/{_loss_version(loss)}" if loss else version
 
     def of_method(self, method: Method) -> Version:
         """The version of a registered method, whichever settings a SPEC gives it."""
@@ -150,6 +158,16 @@ def unit_digest(unit: Unit) -> str:
         return f"r{unit.revision}"
     law = unit.family, unit.kind, unit.space, unit.settings, unit.n, unit.loss, unit.literal
     return _digest(f"unit {unit.name}", (law, unit.version))
+
+
+def _loss_version(loss: OwnLoss) -> str:
+    """A digest of the loss's code, with a tag made of what a function gives for fixed rows."""
+    code = loss.function, loss.matrix, loss.kind, loss.probabilities, loss.version
+    digest = _digest(f"loss {loss.name}", code)
+    if not loss.behaviour:
+        return digest
+    rounded = " ".join(f"{value:.6g}" for value in loss.behaviour)
+    return f"{digest}+{hashlib.sha256(rounded.encode()).hexdigest()[:6]}"
 
 
 def _digest(what: str, value: Any) -> str:

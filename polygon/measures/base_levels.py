@@ -1,13 +1,21 @@
 """The measures behind base levels. They run in child processes, and fit no method."""
 
+import inspect
 from collections.abc import Callable
 
 from ..methods.method import Method
 from ..tasks.best_linear import best_linear_rule
-from ..tasks.risk import bayes_risk, evaluate_rule
+from ..tasks.errors import LossError
+from ..tasks.risk import bayes_risk, evaluate_rule, has_bayes_risk
 from ..tasks.samples import Draw
 from ..tasks.unit import bind_known
 from .measure import Measurements
+
+NO_BAYES_RISK = (
+    "the Bayes risk is worked out only for a loss that depends on y - predicted alone and has a "
+    "finite least mean, or on the probabilities of more than two classes for a proper one; "
+    "choose a method or a function as the base level"
+)
 
 
 def best_linear(draw: Draw, method: Method) -> Measurements:
@@ -15,5 +23,18 @@ def best_linear(draw: Draw, method: Method) -> Measurements:
 
 
 def given_level(function: Callable[..., float], draw: Draw, method: Method) -> Measurements:
+    if "bayes" in inspect.signature(function).parameters:
+        _require_bayes_risk(draw)
     known = {"distribution": draw.distribution, "bayes": bayes_risk(draw.distribution, draw.loss)}
     return {"risk": float(bind_known(function, known | draw.parameters)())}
+
+
+def bayes_level(draw: Draw, method: Method) -> Measurements:
+    """The Bayes risk under a user's loss, for which there may be none."""
+    _require_bayes_risk(draw)
+    return {"risk": bayes_risk(draw.distribution, draw.loss)}
+
+
+def _require_bayes_risk(draw: Draw) -> None:
+    if not has_bayes_risk(draw.distribution, draw.loss):
+        raise LossError(NO_BAYES_RISK)

@@ -35,11 +35,11 @@ def data_shape(ratio: RatioCell) -> str:
 
 def board_title(score: Score) -> str:
     base = f", base {score.base_level}" if score.base_level else ""
-    return f"{score.unit} (n = {score.n:,}, {score.loss} loss{base})"
+    return f"{score.unit} (n = {score.n:,}, {score.loss_title}{base})"
 
 
 def curves_title(curve: Curve) -> str:
-    return f"{curve.unit} ({curve.loss} loss, base {curve.base_level})"
+    return f"{curve.unit} ({curve.loss_title}, base {curve.base_level})"
 
 
 def rank_texts(board: Sequence[Score]) -> list[str]:

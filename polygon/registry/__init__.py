@@ -1,7 +1,8 @@
-"""The registries of units, methods, risk estimators and base levels."""
+"""The registries of units, methods, risk estimators, base levels and losses."""
 
 from typing import TYPE_CHECKING
 
+from ..tasks.own_losses import REGISTERED, OwnLoss
 from .registry import Registry
 
 if TYPE_CHECKING:
@@ -16,3 +17,5 @@ RISK_ESTIMATORS: "Registry[RiskEstimator]" = Registry(
     "estimator", "polygon.measures.risk_estimators"
 )
 BASE_LEVELS: "Registry[BaseFunction]" = Registry("base level")
+OWN_LOSSES: Registry[OwnLoss] = Registry("loss")
+OWN_LOSSES.users = REGISTERED  # Units look their losses up there.

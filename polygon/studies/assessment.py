@@ -14,10 +14,11 @@ from ..engine.series import Series
 from ..errors import InputError
 from ..measures import table_errors
 from ..methods.method import Method
-from ..records import Outcome, TableFindings
+from ..records import Json, Outcome, TableFindings
+from ..registry import OWN_LOSSES
 from ..search.refine import point_key
 from ..search.supremum import ALPHA, Steps
-from ..specs import Configured, Specs, as_list
+from ..specs import Configured, Specs, as_list, parse
 from ..tables import Table
 from ..tables.units import encoded_width, level_codes, prepared, real_unit, unit_name
 from ..tasks.unit import Unit
@@ -48,11 +49,15 @@ def assess_table(
         options = replace(options, precision=defaults.STAND_IN_PRECISION)
 
     run = Run("assess", options)
-    unit = real_unit(table, loss)
+    OWN_LOSSES.all()  # This loads the plugins, which may register the loss.
+    loss, settings = parse(loss)
+    if unknown := settings.keys() - {"clip"}:
+        raise InputError(f"a loss has no setting {min(unknown)!r}; the log loss has clip")
+    unit = real_unit(table, loss).changed(**settings)
     chosen, notes = _suitable(methods, unit.value)
     jobs = [_job(run, unit, method, table) for method in chosen]
     if stand_in:
-        units = _stand_ins(table, sizes, loss)
+        units = _stand_ins(table, sizes, {"loss": loss, **settings} if loss else {})
         jobs += score_jobs(run, [(sized, method) for sized in units for method in chosen])
     scores = run.execute(jobs)
     return TableFindings(
@@ -63,11 +68,10 @@ def assess_table(
     )
 
 
-def _stand_ins(table: Table, sizes: list[int], loss: str) -> list[Configured[Unit]]:
+def _stand_ins(table: Table, sizes: list[int], changes: Json) -> list[Configured[Unit]]:
     from ..tables.stand_ins import stand_in_unit  # Late, as it loads scikit-learn.
 
     unit = Configured.unchanged(stand_in_unit(f"{unit_name(table)} stand-in", table))
-    changes = {"loss": loss} if loss else {}
     return [unit.changed(n=n, **changes) for n in sizes or [unit.value.n]]
 
 
@@ -129,6 +133,10 @@ def _errors(
     se = _INFLATION * sqrt(max(square - error**2, 0) / (unit.n - 1))
     if unit.loss == "0-1":
         lower, upper = _wilson_interval(error, unit.n)
+    elif unit.own_loss and unit.known_classes and not unit.needs_probabilities:
+        # No loss from 0 to the dearest cost varies more than one that is always either.
+        dearest = unit.own_loss.ready(unit.known_classes).ceiling
+        lower, upper = (dearest * end for end in _wilson_interval(error / dearest, unit.n))
     else:  # On the log scale, as losses are skewed.
         factor = exp(_Z * se / error) if error else 1
         lower = error / factor

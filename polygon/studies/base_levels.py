@@ -10,9 +10,10 @@ from ..engine.plan import Plan
 from ..engine.series import Series
 from ..engine.versions import Version
 from ..errors import InputError, unknown
-from ..measures.base_levels import best_linear, given_level
+from ..measures.base_levels import NO_BAYES_RISK, bayes_level, best_linear, given_level
 from ..registry import BASE_LEVELS, METHODS
 from ..specs import Configured, parse
+from ..tasks.own_losses import OwnLoss
 from ..tasks.unit import Unit
 from .selection import misfit, one_method
 
@@ -37,6 +38,9 @@ def base_level(plan: Plan, unit: Configured[Unit], level: Level | None) -> Base:
         return _of_function(plan, unit, getattr(level, "__name__", "function"), level)
     if not isinstance(level, str):
         raise InputError(f"a base level is a name or a function, such as `lambda: {level!r}`")
+    own_loss = unit.value.own_loss
+    if own_loss and (own_loss.kind == "regression" or own_loss.probabilities) and level in BUILT_IN:
+        return _under_own_loss(plan, unit, own_loss, level)
     if level == "bayes":
         return Base(level)
     if level == "linear":
@@ -52,6 +56,19 @@ def base_level(plan: Plan, unit: Configured[Unit], level: Level | None) -> Base:
     if problem := misfit(unit.value, method.value):
         raise InputError(f"the base level does not suit: {problem}")
     return Base(method.label, plan.versions.of_configured(method), plan.add(unit, method))
+
+
+def _under_own_loss(plan: Plan, unit: Configured[Unit], loss: OwnLoss, level: str) -> Base:
+    """A built-in level under a user's loss on numbers or probabilities, if it can be found."""
+    if level == "linear":
+        raise InputError(
+            f"{unit.label}: the best linear rule is not worked out under the loss {loss.name}; "
+            "choose 'bayes', a method or a function as the base level"
+        )
+    classes = unit.value.known_classes
+    if (classes or loss.kind == "regression") and not loss.ready(classes).has_bayes_rule:
+        raise InputError(f"{unit.label}: {NO_BAYES_RISK}")
+    return Base(level, "", plan.add(unit, None, bayes_level, "base level bayes"), constant=True)
 
 
 def _of_function(

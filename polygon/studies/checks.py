@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from ..errors import InputError
 from ..measures.probes import probe_method, probe_unit
 from ..methods.method import Method
 from ..records import Check, Outcome
-from ..registry import METHODS, UNITS
+from ..registry import METHODS, OWN_LOSSES, UNITS
 from ..registry.files import load
 from ..search.refine import point_key
 from ..search.supremum import Steps
 from ..specs import Configured
+from ..tasks.own_losses import OwnLoss
 from ..tasks.space import spread_points
 from ..tasks.unit import Unit
 from .selection import misfit, pick_methods
@@ -41,24 +43,26 @@ _UNDECLARED = (
     "register it with binary=True, and runs leave out the units with more"
 )
 _POINTS = 25
+_MOST_CLASSES = 20
+_Trial: TypeAlias = tuple[str, str, Configured[Unit], Configured[Method]]
 
 
 def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> list[Check]:
-    """Try each registered method and unit of the user's own, after loading `file`."""
+    """Try each registered method, unit and loss of the user's own, after loading `file`."""
     if file is not None:
         load(file)
     METHODS.all()  # This loads the plugins, which may register methods and units too.
-    if not (METHODS.users or UNITS.users):
+    if not (METHODS.users or UNITS.users or OWN_LOSSES.users):
         raise InputError(f"{file or 'this program'} registers no method and no unit")
 
-    checks: list[Check] = []
+    loss_trials, checks = _trials_of_losses()
     jobs = {}  # By the position of their check.
     with TemporaryDirectory() as store:
         run = Run("check", replace(options, store=store))
-        for what, name, unit, method in _trials():
+        for what, name, unit, method in [*_trials(), *loss_trials]:
             tried = f"{method.label} on {unit.label}"
             check = Check(what=what, name=name, tried=tried, status="failed")
-            probe = partial(probe_unit, unit.value) if what == "unit" else probe_method
+            probe = partial(probe_unit, unit.value) if what != "method" else probe_method
             try:
                 steps = _probe(run.plan.add(unit, method, probe), unit.value)
                 jobs[len(checks)] = Job(Question("check", unit, method), steps)
@@ -78,7 +82,7 @@ def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> l
     return checks
 
 
-def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]:
+def _trials() -> Iterator[_Trial]:
     """What to try: whether it is a method or a unit, its name, and the pair that tries it."""
     methods = pick_methods(list(METHODS.users)) if METHODS.users else []
     for method in methods:
@@ -91,6 +95,37 @@ def _trials() -> Iterator[tuple[str, str, Configured[Unit], Configured[Method]]]
     for name in UNITS.users:
         unit = UNITS.pick(name)
         yield "unit", name, unit, METHODS.pick(_TRIVIAL[unit.value.kind])
+
+
+def _trials_of_losses() -> tuple[list[_Trial], list[Check]]:
+    """A trial for each loss that a built-in unit accepts, and a failed check for each other."""
+    trials: list[_Trial] = []
+    refused = []
+    for name, loss in OWN_LOSSES.users.items():
+        try:
+            trials.append(("loss", name, _unit_for(loss), METHODS.pick(_TRIVIAL[loss.kind])))
+        except InputError as error:
+            problems = [str(error)]
+            refused.append(
+                Check(
+                    what="loss", name=name, tried="fixed rows", status="failed", problems=problems
+                )
+            )
+    return trials, refused
+
+
+def _unit_for(loss: OwnLoss) -> Configured[Unit]:
+    """A built-in unit under the loss, with the fewest classes that the loss accepts."""
+    if loss.kind == "regression":
+        return UNITS.pick("fried:noise=1").changed(loss=loss.name)
+    counts = range(2, _MOST_CLASSES + 1) if loss.matrix is None else [len(loss.matrix)]
+    errors = []
+    for classes in counts:
+        try:
+            return UNITS.pick("spheres:noise=0.2").changed(classes=classes, loss=loss.name)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _probe(series: Series, unit: Unit) -> Steps[Outcome]:

@@ -3,14 +3,21 @@
 from ..catalogue.base_levels import BUILT_IN
 from ..errors import unknown
 from ..records import Registered
-from ..registry import BASE_LEVELS, METHODS, RISK_ESTIMATORS, UNITS
+from ..registry import BASE_LEVELS, METHODS, OWN_LOSSES, RISK_ESTIMATORS, UNITS
 from ..signatures import summarise
+from ..tasks.losses import LOG_CLIP, LOSSES, LOSSES_OF
 from ..tasks.space import Choice, Domain
 
 
 def list_registered(what: str | None) -> list[Registered]:
-    """The units, methods, estimators of risk and bases (base levels), or one of those."""
-    groups = {"units": _units, "methods": _methods, "estimators": _estimators, "bases": _bases}
+    """The units, methods, estimators of risk, bases (base levels) and losses, or one of those."""
+    groups = {
+        "units": _units,
+        "methods": _methods,
+        "estimators": _estimators,
+        "bases": _bases,
+        "losses": _losses,
+    }
     if what is None:
         return [entry for group in groups.values() for entry in group()]
     if what not in groups:
@@ -75,3 +82,23 @@ def _bases() -> list[Registered]:
         Registered(what="base level", name=name, description=description)
         for name, description in (BUILT_IN | users).items()
     ]
+
+
+def _losses() -> list[Registered]:
+    entries = []
+    for kind, names in LOSSES_OF.items():
+        for name in names:
+            settings = {"clip": LOG_CLIP} if name == "log" else {}
+            description = summarise(type(LOSSES[name]))
+            entries.append(
+                Registered(
+                    what="loss", name=name, kind=kind, description=description, settings=settings
+                )
+            )
+    for name, own in OWN_LOSSES.all().items():
+        if own.matrix is None:
+            description = summarise(own.function)
+        else:
+            description = f"Costs, with a row for each true class: {own.matrix.tolist()}"
+        entries.append(Registered(what="loss", name=name, kind=own.kind, description=description))
+    return entries

@@ -9,7 +9,6 @@ from ..errors import InputError, unknown
 from ..methods.method import Method
 from ..registry import METHODS, UNITS
 from ..specs import Configured, Specs, as_list, parse, spell_options, spell_value
-from ..tasks.losses import LOSSES
 from ..tasks.unit import Unit
 
 Pair: TypeAlias = tuple[Configured[Unit], Configured[Method]]
@@ -80,7 +79,7 @@ def misfit(unit: Unit, method: Method) -> str | None:
     """Why a method cannot run on a unit, if it cannot."""
     if unit.kind != method.kind:
         return f"method {method.name} is for {method.kind}, but unit {unit.name} is {unit.kind}"
-    if LOSSES[unit.loss].probabilities and not method.gives_probabilities:
+    if unit.needs_probabilities and not method.gives_probabilities:
         return f"method {method.name} gives no probabilities, which the {unit.loss} loss needs"
     if method.too_many_classes(unit.known_classes):
         return (

@@ -134,7 +134,7 @@ def _estimator_bar(accuracy: EstimatorAccuracy) -> Bar:
 def table_errors(canvas: Canvas, scores: Sequence[Score]) -> None:
     if not scores:
         return
-    panel = canvas.panel("Errors on the real data", f"{scores[0].loss} loss", grid="x")
+    panel = canvas.panel("Errors on the real data", scores[0].loss_title, grid="x")
     training = np.array([score.details.get("training_error") for score in scores], dtype=float)
     draw_bars(panel, [score_bar(score.method, score) for score in scores], also=(0, *training))
     panel.axes.plot(training, range(len(scores)), **_TRAINING)

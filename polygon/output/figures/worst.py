@@ -34,7 +34,7 @@ def _registered_unit(score: Score) -> Unit | None:
         chosen = UNITS.pick(score.unit)
     except (InputError, UnitError):
         return None
-    is_same = unit_digest(chosen.registered) == score.unit_version.partition("+")[0]
+    is_same = unit_digest(chosen.registered) == score.law_version.partition("+")[0]
     return chosen.value if is_same else None
 
 

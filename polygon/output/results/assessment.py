@@ -99,7 +99,7 @@ class Assessment(ScoreResults):
             if has_linear_method:
                 line.append(cell(details.get("taskin")))
             cells.append(line)
-        title = f"Measured on the real data ({scores[0].loss} loss)"
+        title = f"Measured on the real data ({scores[0].loss_title})"
         caption = (
             "The ratio is the cross-validated error over the training error, and = marks a shared "
             f"rank. {self.headline()}. Seed {scores[0].seed}."

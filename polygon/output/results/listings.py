@@ -44,7 +44,7 @@ def _check_row(check: Check) -> Json:
 
 
 class Listing(BaseResults[Registered]):
-    """The registered units, methods, risk estimators and base levels."""
+    """The registered units, methods, risk estimators, base levels and losses."""
 
     COLUMNS = ("what", "name", *_DETAILS_OF_REGISTERED, "description")
 
@@ -56,7 +56,8 @@ class Listing(BaseResults[Registered]):
         tables = []
         for what, entries in group_by(self.records, lambda entry: entry.what).items():
             rows = [entry.to_dict() for entry in entries]
-            tables.append(text_table_of(f"{what}s", rows, ["name", "description"]))
+            title = "losses" if what == "loss" else f"{what}s"
+            tables.append(text_table_of(title, rows, ["name", "description"]))
             details = [name for name in _DETAILS_OF_REGISTERED if rows[0][name] is not None]
             if details:
                 tables.append(text_table_of("", rows, ["name", *details]))
