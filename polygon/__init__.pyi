@@ -20,6 +20,7 @@ from .api.real_tables import reproduce as reproduce
 from .api.real_tables import table_unit as table_unit
 from .catalogue.base_levels import base as base
 from .catalogue.losses import loss as loss
+from .catalogue.simulators import simulator as simulator
 from .catalogue.users import unit as unit
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError

@@ -10,12 +10,16 @@ import numpy as np
 
 from .arrays import Array, by_class
 from .errors import UnitError
+from .layout import Layout
 from .losses import Conditional, Loss
 from .noise import Noise, Normal
 from .streams import Stream
 
 T = TypeVar("T")
 L = TypeVar("L")
+# Limits that keep the rows of one replicate within a worker's memory.
+MAX_DIM = 100_000
+MAX_CELLS = 20_000_000  # Rows times inputs.
 NARROW = 200  # Up to so many inputs, all the nodes of an integral are made at once.
 BATCH_NUMBERS = 2**21  # With more, a batch of one replicate holds at most so many numbers.
 
@@ -43,6 +47,7 @@ class Distribution(ABC):
     knows_truth = True  # If not, all that is known of the law of y at a test row is its label.
     centre: Any = 0.5  # The point about which a symmetry reflects the inputs.
     cells = 0  # If x is one column of whole numbers from 0, how many values it takes.
+    layout: Layout | None = None  # If the inputs have names, categories or gaps.
     _sealed = False
     latent = 0  # How many uniforms beyond `dim` go into one x.
 
@@ -188,6 +193,17 @@ class Regression(Distribution):
         if type(self).spread is not Regression.spread:
             return None
         return float(loss.least(Conditional(np.zeros(()), np.abs(self.sd), self.noise)))
+
+
+def check_size(rows: int, dim: int, name: str = "n") -> None:
+    """Refuse rows that would take Polygon itself past a worker's memory."""
+    if dim > MAX_DIM:
+        raise UnitError(f"the unit has {dim:,} inputs, and the limit is {MAX_DIM:,}")
+    if rows * dim > MAX_CELLS:
+        raise UnitError(
+            f"the unit has {rows:,} rows by {dim:,} inputs, "
+            f"but {name} * dim may be at most {MAX_CELLS:,}"
+        )
 
 
 def cached_per_distribution(

@@ -137,9 +137,9 @@ class Absolute:
 
     def expected(self, predicted: Array, truth: Conditional) -> Array:
         error = predicted - truth.mean
-        noisy = truth.spread > 0
+        noisy = truth.spread != 0
         smoothed = truth.noise.absolute(error / np.where(noisy, truth.spread, 1))
-        return np.where(noisy, truth.spread * smoothed, np.abs(error))
+        return np.where(noisy, np.abs(truth.spread) * smoothed, np.abs(error))
 
     def least(self, truth: Conditional) -> Array:
         return self.expected(truth.mean, truth)

@@ -1,4 +1,4 @@
-"""Laws of the noise in regression. Each is symmetric, with variance 1."""
+"""Laws of the noise in regression. All but `Observed` are symmetric, with variance 1."""
 
 from dataclasses import dataclass
 from math import exp, lgamma, pi, sqrt
@@ -14,7 +14,7 @@ class Noise(Protocol):
         """The inverse of the distribution function."""
 
     def absolute(self, d: Array) -> Array:
-        """E|d + noise|."""
+        """E|d - noise|."""
 
 
 def normal_quantile(u: Array) -> Array:
@@ -67,3 +67,14 @@ class Student:
         peak = exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(df * pi)
         tail = peak * df / (df - 1) * (1 + t * t / df) ** ((1 - df) / 2)  # E[T; T > t]
         return np.asarray(unit * (t * (2 * stdtr(df, t) - 1) + 2 * tail))
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Noise that has been drawn already: it is 1, and the spread is the residual with its sign."""
+
+    def quantile(self, u: Array) -> Array:
+        return np.ones_like(u)
+
+    def absolute(self, d: Array) -> Array:
+        return np.asarray(np.abs(d - 1))

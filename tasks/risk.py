@@ -5,20 +5,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .distribution import Distribution, Regression, cached_per_distribution
+from .distribution import NARROW, Distribution, Regression, cached_per_distribution
 from .losses import Conditional, Loss, Own, Squared, ZeroOne
 from .number_losses import BestOffsets, OnNumbers, best_offsets
 from .piecewise import PiecewiseClasses
 from .rules import Affine, Boxes, Hyperplanes, Rule
 from .samples import Draw
+from .simulators.simulator import Simulator
 from .streams import Stream
 
 BAYES_POINTS = 2**16  # Of the net on which a Bayes risk is integrated, once for a distribution.
+_FIXED = Stream("fixed", 0, 1)
 
 
 class RuleRisks(NamedTuple):
     risks: Array  # (nets, replicates): independent, unbiased values of each rule's risk
     fitted: Array  # The rule's predictions on its own sample.
+    # The Bayes risk, for each replicate if it is taken on its test rows; None if it is unknown.
+    bayes: Array | float | None
 
 
 def evaluate_rule(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
@@ -28,12 +32,16 @@ def evaluate_rule(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
     independent nets. All the inputs go through one call of `predict`, since calls are costly.
     """
     X = draw.samples.X
+    distribution = draw.distribution
+    loss = draw.loss
+    if isinstance(distribution, Simulator):
+        return _on_test_rows(draw, rule, nets)
     risk = exact_risk(draw, rule)
     if risk is not None:
-        return RuleRisks(np.tile(risk, (nets, 1)), rule.predict(X))
-    distribution = draw.distribution
+        return RuleRisks(np.tile(risk, (nets, 1)), rule.predict(X), bayes_risk(distribution, loss))
+    if distribution.dim > NARROW:
+        return _on_wide_nets(draw, rule, nets)
     symmetry = draw.symmetry
-    loss = draw.loss
     nodes = [distribution.nodes(draw.stream, f"net {net}", draw.points) for net in range(nets)]
     parts = [X, *(symmetry.show_inputs(inputs) for inputs, _ in nodes)]
     edges = np.cumsum([part.shape[1] for part in parts])[:-1]
@@ -44,7 +52,77 @@ def evaluate_rule(draw: Draw, rule: Rule, nets: int = 1) -> RuleRisks:
         truth = symmetry.show_truth(distribution.truth(inputs), inputs)
         excess = excess_loss(draw, predicted, truth, f"net {net}")
         excesses.append((excess * weights).sum(1))
-    return RuleRisks(bayes_risk(distribution, loss) + np.array(excesses), fitted)
+    bayes = bayes_risk(distribution, loss)
+    return RuleRisks(bayes + np.array(excesses), fitted, bayes)
+
+
+class _RowLosses(NamedTuple):
+    """For each replicate and test row, the expected loss of a rule and of the Bayes rule."""
+
+    own: Array
+    least: Array
+    weights: Array
+    fitted: Array
+
+
+def _row_losses(draw: Draw, rule: Rule, purpose: str) -> _RowLosses:
+    """The rule's own sample goes through `predict` with the first batch."""
+    fitted = None
+    own = []
+    least = []
+    weights = []
+    for number, batch in enumerate(draw.test_batches(purpose)):
+        if fitted is None:
+            joined = np.concatenate([draw.samples.X, batch.X], 1)
+            fitted, predicted = np.split(rule.predict(joined), [draw.n], 1)
+            del joined
+        else:
+            predicted = rule.predict(batch.X)
+        least.append(_least_loss(draw.distribution, draw.loss, batch.truth))
+        own.append(least[-1] + excess_loss(draw, predicted, batch.truth, f"{purpose}, {number}"))
+        weights.append(batch.weights)
+    assert fitted is not None
+    return _RowLosses(np.hstack(own), np.hstack(least), np.hstack(weights), fitted)
+
+
+def _on_test_rows(draw: Draw, rule: Rule, parts: int) -> RuleRisks:
+    """A simulator's risks: the mean loss on each of some equal parts of the test rows."""
+    rows = _row_losses(draw, rule, "risk")
+    risks = np.array([part.mean(1) for part in np.array_split(rows.own, parts, 1)])
+    bayes = rows.least.mean(1) if has_bayes_risk(draw.distribution, draw.loss) else None
+    return RuleRisks(risks, rows.fitted, bayes)
+
+
+def _on_wide_nets(draw: Draw, rule: Rule, nets: int) -> RuleRisks:
+    """Without a closed form, the Bayes risk is taken on the same nodes as the rule's risk.
+
+    Its error then cancels in F - b, and the large net of `bayes_risk` is never made.
+    """
+    each = [_row_losses(draw, rule, f"net {net}") for net in range(nets)]
+    risks = np.array([(rows.own * rows.weights).sum(1) for rows in each])
+    least = np.array([(rows.least * rows.weights).sum(1) for rows in each])
+    if not has_fixed_bayes_risk(draw.distribution, draw.loss):
+        return RuleRisks(risks, each[0].fitted, least.mean(0))
+    bayes = bayes_risk(draw.distribution, draw.loss)
+    return RuleRisks(bayes + (risks - least), each[0].fitted, bayes)
+
+
+def has_fixed_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
+    """Whether every replicate's risk is made of one Bayes risk, and so is never below it."""
+    if isinstance(distribution, Simulator):
+        return False
+    return distribution.dim <= NARROW or _has_exact_bayes_risk(distribution, loss)
+
+
+def risk_range(draw: Draw, bayes: Array | float | None) -> dict[str, Array | float]:
+    """The Bayes risk if it is known, and the ends between which every replicate's risk lies.
+
+    The lower end is the Bayes risk itself unless `least_risk` is given.
+    """
+    ends: dict[str, Array | float] = {"worst_risk": worst_risk(draw.distribution, draw.loss)}
+    if not has_fixed_bayes_risk(draw.distribution, draw.loss):
+        ends["least_risk"] = 0.0
+    return ends if bayes is None else {"bayes_risk": bayes} | ends
 
 
 def excess_loss(draw: Draw, predicted: Array, truth: Any, purpose: str) -> Array:
@@ -52,6 +130,8 @@ def excess_loss(draw: Draw, predicted: Array, truth: Any, purpose: str) -> Array
     loss = draw.loss
     if not isinstance(loss, OnNumbers):
         return np.asarray(loss.expected(predicted, truth) - loss.least(truth))
+    if isinstance(draw.distribution, Simulator):  # Its noise has been drawn already.
+        return loss.observed(predicted, truth.mean + truth.spread)
     offsets = _best_offsets(draw.distribution, loss)
     best = truth.mean + offsets.offset(truth.spread) if offsets else None
     u = draw.stream.uniforms(f"noise of {purpose}", predicted.shape[1])
@@ -59,7 +139,11 @@ def excess_loss(draw: Draw, predicted: Array, truth: Any, purpose: str) -> Array
 
 
 def has_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
-    """False if the loss is a user's whose least risk cannot be worked out. 0 stands in for it."""
+    """Whether the least risk can be worked out. Under a user's loss, 0 otherwise stands in."""
+    if not distribution.knows_truth:
+        return False
+    if isinstance(distribution, Simulator) and not distribution.classes:
+        return isinstance(loss, Squared)  # For no other is the mean of y the best prediction.
     if isinstance(loss, OnNumbers):
         return _best_offsets(distribution, loss) is not None
     return not isinstance(loss, Own) or loss.has_bayes_rule
@@ -67,13 +151,14 @@ def has_bayes_risk(distribution: Distribution, loss: Loss) -> bool:
 
 @cached_per_distribution
 def _best_offsets(distribution: Distribution, loss: OnNumbers) -> BestOffsets | None:
-    inputs, _ = fixed_nodes(distribution, BAYES_POINTS)
+    if isinstance(distribution, Simulator):
+        return None
+    inputs, _ = next(distribution.node_batches(_FIXED, "net", BAYES_POINTS))
     return best_offsets(loss, distribution.truth(inputs))
 
 
-def _least_loss(distribution: Distribution, loss: Loss, inputs: Array) -> Array:
+def _least_loss(distribution: Distribution, loss: Loss, truth: Any) -> Array:
     """The Bayes rule's expected loss at each x."""
-    truth = distribution.truth(inputs)
     if not isinstance(loss, OnNumbers):
         return loss.least(truth)
     offsets = _best_offsets(distribution, loss)
@@ -93,20 +178,24 @@ def bayes_risk(distribution: Distribution, loss: Loss) -> float:
     exact = _exact_bayes_risk(distribution, loss)
     if exact is not None:
         return exact
-    inputs, weights = fixed_nodes(distribution, BAYES_POINTS)
-    return float((_least_loss(distribution, loss, inputs) * weights).sum())
+    batches = distribution.node_batches(_FIXED, "net", BAYES_POINTS)
+    total = 0.0
+    for inputs, weights in batches:
+        total += (_least_loss(distribution, loss, distribution.truth(inputs)) * weights).sum()
+    return float(total)
 
 
 def worst_risk(distribution: Distribution, loss: Loss) -> float:
     """A risk that no rule exceeds."""
-    if isinstance(loss, ZeroOne) and distribution.classes == 2:
+    is_binary = isinstance(loss, ZeroOne) and distribution.classes == 2
+    if is_binary and has_fixed_bayes_risk(distribution, loss):
         return 1 - bayes_risk(distribution, loss)
     return loss.ceiling
 
 
 def fixed_nodes(distribution: Distribution, points: int) -> tuple[Array, Any]:
     """Nodes for a constant of the distribution, which no seed may change."""
-    return distribution.nodes(Stream("fixed", 0, 1), "net", points)
+    return distribution.nodes(_FIXED, "net", points)
 
 
 def exact_risk(draw: Draw, rule: Rule) -> Array | None:

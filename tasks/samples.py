@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .distribution import Distribution
+from .distribution import BATCH_NUMBERS, Distribution
+from .layout import Layout
 from .losses import Loss, Own
+from .simulators.simulator import Simulated, Simulator
 from .streams import Stream
 from .symmetry import Symmetry
 
@@ -25,6 +27,11 @@ class Samples:
     probabilities: bool  # Whether the loss asks for probabilities.
     seeds: Array  # For the method's own randomness.
     replicates: Array  # Their numbers, for naming a failure.
+    layout: Layout | None = None  # See Distribution.layout.
+
+    def handed_over(self, X: Array) -> Any:
+        """A copy of one replicate's rows for a user's code: a data frame if there is a layout."""
+        return self.layout.frame(X) if self.layout else X.copy()
 
     def rows(self, index: Array) -> "Samples":
         """Keep the rows index[r] of each replicate r."""
@@ -66,26 +73,51 @@ class Draw:
 
     @cached_property
     def samples(self) -> Samples:
-        X, y = self.distribution.draw(self.stream, self.n)
+        if isinstance(self.distribution, Simulator):
+            X, y, _, layout = self._simulated
+        else:
+            inputs, labels = self.distribution.draw(self.stream, self.n)
+            X = self.symmetry.show_inputs(inputs)
+            y = self.symmetry.show_labels(labels, inputs)
+            layout = self.distribution.layout
         return Samples(
-            X=self.symmetry.show_inputs(X),
-            y=self.symmetry.show_labels(y, X),
+            X=X,
+            y=y,
             classes=self.distribution.classes,
             cells=self.distribution.cells,
             probabilities=self.loss.probabilities,
             seeds=self.stream.seeds("method"),
             replicates=self.stream.first + np.arange(self.stream.count),
+            layout=layout,
         )
+
+    @cached_property
+    def _simulated(self) -> Simulated:
+        assert isinstance(self.distribution, Simulator)
+        return self.distribution.simulate(self.stream)
 
     def test_batches(self, purpose: str, points: int | None = None) -> Iterator[Batch]:
         """Test rows whose weighted sums are unbiased for means over x, in batches of bounded size.
 
-        Each `purpose` has its own net of `points` rows, a power of 2.
+        Each `purpose` has its own net of `points` rows, a power of 2. A simulator has one set of
+        test rows for all purposes, of the size that its unit says.
         """
         distribution = self.distribution
+        if isinstance(distribution, Simulator):
+            yield from self._simulated_batches(distribution)
+            return
         symmetry = self.symmetry
         nodes = distribution.node_batches(self.stream, purpose, points or self.points)
         for inputs, weights in nodes:
             truth = symmetry.show_truth(distribution.truth(inputs), inputs)
             row_weights = np.broadcast_to(weights, inputs.shape[1])
             yield Batch(symmetry.show_inputs(inputs), truth, row_weights)
+
+    def _simulated_batches(self, simulator: Simulator) -> Iterator[Batch]:
+        test = self._simulated.test
+        weights = np.full(simulator.test_rows, 1 / simulator.test_rows)
+        size = BATCH_NUMBERS // simulator.dim
+        for start in range(0, len(weights), size):
+            part = slice(start, start + size)
+            rows = test.rows((slice(None), part))
+            yield Batch(rows.X, simulator.law_at(rows), weights[part])

@@ -10,6 +10,7 @@ import numpy as np
 from .arrays import Array
 
 _BITS = 30  # Of each coordinate of a net, so that it fits a signed 32-bit integer.
+_SOBOL_WIDTH = 256  # Further coordinates are plainly random: a net gains nothing there.
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Stream:
 
     def net(self, purpose: str, points: int, width: int) -> Array:
         """A Sobol net under a fresh digital shift per replicate, so each point is uniform."""
+        if width > _SOBOL_WIDTH:
+            further = self.uniforms(f"{purpose}, further", points, width - _SOBOL_WIDTH)
+            return np.concatenate([self.net(purpose, points, _SOBOL_WIDTH), further], 2)
         shift = (self.uniforms(purpose, width, 1) * 2**_BITS).astype(np.int32)
         return np.asarray(((_sobol(points, width) ^ shift) + 0.5) / 2**_BITS).swapaxes(1, 2)
 

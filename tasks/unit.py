@@ -9,7 +9,7 @@ from functools import partial
 from math import inf, sqrt
 from typing import Any, TypeVar
 
-from .distribution import Distribution
+from .distribution import MAX_CELLS, MAX_DIM, Distribution, check_size
 from .errors import UnitError
 from .losses import LOG_CLIP, LOSSES, LOSSES_OF, Log, Loss
 from .own_losses import REGISTERED, OwnLoss, ready_for
@@ -17,10 +17,7 @@ from .samples import Draw
 from .space import Anything, Choice, Domain, Integer, Point, Real, Space, check_space, checked
 from .streams import Stream
 
-# Limits that keep the sample of one replicate within a worker's memory.
 MAX_N = 1_000_000
-MAX_DIM = 200
-MAX_CELLS = 20_000_000  # n * dim
 DIM = Integer(1, MAX_DIM)
 _POINTS = Choice((0, *(2**power for power in range(4, 17))))  # Sobol nets come in powers of 2.
 _CLIP = Real(1e-30, 0.01)
@@ -54,11 +51,13 @@ class Unit:
     loss: str = ""  # The kind's first loss by default.
     clip: float = LOG_CLIP  # Of the log loss.
     own_loss: OwnLoss | None = None  # The user's loss that `loss` names, so that it ships too.
-    base: str | Callable[..., float] = "bayes"
+    base: str | Callable[..., float] = "bayes"  # A simulator may leave it blank.
     scale: float | Callable[..., float] = 1.0  # In the default loss; may depend on the settings.
     literal: bool = False
     points: int = 0  # Quasi-random points per replicate; 0 chooses them from n and dim.
     classes: int | str = 0  # How many, or the setting that says so; 0 if only its code knows.
+    simulated: bool = False  # Whether it is a simulator, whose `points` are test rows.
+    gives_truth: bool | None = True  # None if a simulator shows that only when it runs.
     exposes: str = ""
     version: str = ""
     revision: int = 0  # Of a built-in unit: raised when its law changes. A user's unit has none.
@@ -75,6 +74,8 @@ class Unit:
         dim = self._checked("dim", DIM, self.settings.get("dim", 1))
         if self.n * dim > MAX_CELLS:
             raise UnitError(f"{self.name}: n * dim may be at most {MAX_CELLS:,}")
+        if self.points == 1:
+            raise UnitError(f"{self.name}: points must be at least 2")
         if not 0 < self._declared_scale < inf:
             raise UnitError(f"{self.name}: the scale must be a positive number")
         if self.loss not in LOSSES and self.own_loss is None:
@@ -151,7 +152,12 @@ class Unit:
         return self.classes
 
     def distribution(self, point: Point) -> Distribution:
-        return bind_known(self.family, {**self.settings, **point, "n": self.n})()
+        values = {**self.settings, **point, "n": self.n}
+        if self.simulated:
+            values["points"] = self.points
+        distribution = bind_known(self.family, values)()
+        check_size(self.n, distribution.dim)
+        return distribution
 
     def draw(self, distribution: Distribution, point: Point, seed: int, block: range) -> Draw:
         """The replicates of a block. Their stream depends on no code, only on these values."""
@@ -168,8 +174,8 @@ class Unit:
         domains: dict[str, Domain] = {
             "n": Integer(2, MAX_N),
             "loss": Choice((*LOSSES_OF[self.kind], *own)),
-            "literal": Choice((False, True)),
-            "points": _POINTS,
+            "literal": Choice((True,) if self.simulated else (False, True)),
+            "points": Integer(0, MAX_N) if self.simulated else _POINTS,
         }
         if self.loss == "log":
             domains["clip"] = _CLIP

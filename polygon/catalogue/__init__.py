@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from ..registry import UNITS
 from ..signatures import defaults, summarise
-from ..tasks.distribution import Distribution
-from ..tasks.space import Domain
-from ..tasks.unit import DIM, Unit
+from ..tasks.distribution import NARROW, Distribution
+from ..tasks.space import Domain, Integer
+from ..tasks.unit import Unit
 
 F = TypeVar("F", bound=Callable[..., Distribution])
+_DIM = Integer(1, NARROW)  # Unless it says otherwise, a family may hold matrices of dim by dim.
 
 
 def built_in(
@@ -38,7 +39,7 @@ def built_in(
             space=space,
             n=n,
             settings=settings,
-            domains={"dim": DIM, **domains} if "dim" in settings else domains,
+            domains={"dim": _DIM, **domains} if "dim" in settings else domains,
             scale=scale,
             classes=classes if kind == "classification" else 0,
             revision=revision,

@@ -8,7 +8,11 @@ from ..errors import InputError, public
 from ..registry import BASE_LEVELS
 
 F = TypeVar("F", bound=Callable[..., float])
-BUILT_IN = {"bayes": "The least risk of any rule.", "linear": "The least risk of a linear rule."}
+BUILT_IN = {
+    "bayes": "The least risk of any rule.",
+    "linear": "The least risk of a linear rule.",
+    "zero": "No level: the score is the worst risk itself.",
+}
 LINEAR_REVISION = 2
 
 
@@ -38,7 +42,7 @@ def base(name: str, *, replace: bool = False) -> Callable[[F], F]:
     """
 
     def add(function: F) -> F:
-        if name in BUILT_IN:
+        if name in BUILT_IN and name != "zero":
             raise InputError(f"{name!r} is a built-in base level; choose another name")
         BASE_LEVELS.add(BaseFunction(name, function), replace=replace)
         return function

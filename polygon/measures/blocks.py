@@ -12,6 +12,7 @@ import numpy as np
 from ..methods.method import Method
 from ..tasks.distribution import Distribution
 from ..tasks.samples import Draw
+from ..tasks.simulators.simulator import Simulator
 from ..tasks.unit import Unit
 from ..workers.child import describe
 from ..workers.errors import Fault
@@ -151,6 +152,8 @@ class Experiment:
 
     def _chunk_size(self, distribution: Distribution) -> int:
         rows = self.unit.n + max(self.unit.points, distribution.cells, 128)
+        if isinstance(distribution, Simulator):
+            rows = self.unit.n + distribution.test_rows
         size = max(_CHUNK_NUMBERS // (rows * (distribution.dim + 1)), 1)
         if self.method and not self.method.learner.fits_blocks:
             return min(size, _CHUNK_FITS)

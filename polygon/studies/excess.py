@@ -34,13 +34,18 @@ class Excess:
         if self.base.series:
             for point, count in counts.items():
                 needs.append(Need(self.base.series, point, 1 if self.base.constant else count))
+        if self.base.guard:
+            needs += [Need(self.base.guard, point, 1) for point in counts]
         return needs
 
     def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
         columns = yield self.needs(counts)
         for index, point in enumerate(counts):
             own = columns[index]
-            level = columns[len(counts) + index]["risk"] if self.base.series else own["bayes_risk"]
+            if self.base.series:
+                level = columns[len(counts) + index]["risk"]
+            else:
+                level = np.zeros(1) if self.base.label == "zero" else own["bayes_risk"]
             self.measured[point] = own | {"base": level}
         return {point: self._values(self.measured[point]) for point in counts}
 
@@ -62,14 +67,18 @@ class Excess:
     def _values(self, columns: Columns) -> Values:
         risk = columns["risk"]
         level = columns["base"]
-        least = columns["bayes_risk"][0]
+        least = columns["least_risk" if "least_risk" in columns else "bayes_risk"][0]
         most = columns["worst_risk"][0]
-        tails = [Tail(risk - least, self.scale)]
+        bayes = columns.get("bayes_risk", least)  # A simulator's differs between replicates.
+        tails = [Tail(risk - bayes, self.scale)]
         if self.base.series and not self.base.constant:
             # The level is a rule's risk too, so it may lie anywhere in the same range.
             floor = least - most
             ceiling = most - least
-            tails.append(Tail(level - least, self.scale))
+            tails.append(Tail(level - bayes, self.scale))
+        elif level is bayes:
+            floor = 0.0
+            ceiling = most - least
         else:
             floor = least - level[0]
             ceiling = most - level[0]

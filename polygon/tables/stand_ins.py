@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..methods.encoding import Encoder
 from ..tasks import Choice, Unit
 from ..tasks.arrays import Array
-from ..tasks.unit import MAX_DIM
+from ..tasks.distribution import NARROW
 from .table import Table
 from .units import encoded_width, level_codes
 
@@ -27,9 +27,9 @@ _DEPTH = 6
 def stand_in_unit(name: str, table: Table) -> Unit:
     """A unit that resembles the table, and whose truth is known."""
     codes = level_codes(table)
-    if encoded_width(codes) > MAX_DIM:
+    if encoded_width(codes) > NARROW:
         raise InputError(
-            f"a stand-in may have {MAX_DIM} inputs, counting each level, and this table has "
+            f"a stand-in may have {NARROW} inputs, counting each level, and this table has "
             f"{encoded_width(codes)}; --drop some columns"
         )
     # One thread and one seed, so that a table always gives the same unit, to the bit.

@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..methods.encoding import Prepared
 from ..methods.method import Method
 from ..specs import Configured
+from ..tasks.distribution import MAX_CELLS
 from ..tasks.rows import Rows
-from ..tasks.unit import MAX_CELLS, Unit
+from ..tasks.unit import Unit
 from .columns import Column
 from .table import Table
 

@@ -121,7 +121,7 @@ def truth(draw: Draw, method: Method) -> dict[str, Any]:
     draw = replace(draw, points=max(draw.points, _TRUTH_POINTS))
     samples = draw.samples
     observed = draw.loss.observed
-    (one, other), fitted = evaluate_rule(draw, method.fit(samples), nets=2)
+    (one, other), fitted, _ = evaluate_rule(draw, method.fit(samples), nets=2)
     if samples.classes:  # The loss if labels and predictions were paired at random.
         unpaired = sum(
             observed(fitted, np.full_like(samples.y, k)).mean(1) * (samples.y == k).mean(1)

@@ -1,0 +1,1 @@
+"""Distributions given by a user's function that draws rows."""
