@@ -15,6 +15,7 @@ from .api.querying import profile as profile
 from .api.querying import report as report
 from .api.querying import sql as sql
 from .api.querying import status as status
+from .api.querying import summary as summary
 from .api.real_tables import assess as assess
 from .api.real_tables import reproduce as reproduce
 from .api.real_tables import table_unit as table_unit

@@ -4,7 +4,7 @@ Those that a store holds are defined beside the store, which imports nothing fro
 """
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 from .results_store.records import Estimate as Estimate
 from .results_store.records import Failure as Failure
@@ -115,7 +115,26 @@ class ProfileRow(Record):
     def to_dict(self) -> Json:
         score = self.score
         names = {"unit": score.unit, "method": score.method, "base_level": score.base_level}
-        return names | self.point.to_dict()
+        row = names | self.point.to_dict()
+        if self.point.excess is not None:
+            _, row["lower"], row["upper"] = self.point.estimate
+        return row
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedDifference(Record):
+    """One method's risk less another's at one distribution, on the same samples."""
+
+    params: Json
+    mean: float
+    se: float
+    replicates: int
+    lost: int  # The samples on which the first has the higher risk.
+    tied: int
+    open_tail: bool
+    # Whether the first is worse, allowing for the number of distributions looked at: in the mean,
+    # or where the tail is open, in most samples.
+    significant: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,12 +178,17 @@ class Verdict(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Crossing(Record):
-    """A method overtakes another near `n`: it is clearly worse at `after`, better at `before`."""
+    """A method overtakes another near `n`: it is clearly worse at `after`, better at `before`.
+
+    It is `guarded` if the scores' own intervals show both. If not, it rests on Monte Carlo
+    standard errors, which do not allow for a collapse too rare to have been seen.
+    """
 
     overtakes: str
     n: int
     after: int
     before: int
+    guarded: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,3 +222,55 @@ class RunStatus(Record):
     units: list[str]
     methods: list[str]
     failures: list[Failure]
+
+
+# Which values of a metric are better: the lower, the higher, those nearer a target, or none.
+Better: TypeAlias = Literal["lower", "higher"] | float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanCell(Record):
+    """A metric's mean, or a difference of two, with its Monte Carlo standard error.
+
+    It has no mean if a replicate failed, or if the metric is undefined in all of them.
+    """
+
+    mean: float | None = None
+    se: float | None = None
+    replicates: int  # All that were tried. The next four count some of them.
+    failed: int = 0
+    undefined: int = 0
+    fallbacks: int = 0
+    warnings: int = 0
+    stopped: bool = False  # Whether the run stopped at its first failure, so that there is no rate.
+    open_tail: bool = False  # Whether the mean may not exist.
+    best: bool = False  # Whether it is the best in its row, or is tied with the best.
+    # Of a difference: the shares of samples won and tied, and whether no sample was shared.
+    won: float | None = None
+    tied: float | None = None
+    unpaired: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryRow:
+    """The methods' means at one distribution. With no `params`, their averages over the grid."""
+
+    unit: str
+    settings: Json
+    params: Json | None
+    on_grid: bool | None  # None if the store cannot tell.
+    cells: dict[str, MeanCell]  # For the methods that were evaluated there.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryTable:
+    """One metric on one unit, or on variants of it that differ in settings such as n."""
+
+    metric: str
+    against: str | None  # The method that is subtracted from each of the others.
+    better: Better
+    methods: list[str]  # In the order of the columns.
+    rows: list[SummaryRow]
+    shown: list[Score]  # The leaderboard's score for each method on each variant.
+    seeds: list[int]
+    searched: bool  # Whether a search chose some of the numbers of replicates.

@@ -17,6 +17,11 @@ class Estimate(NamedTuple):
     lower: float
     upper: float
 
+    @classmethod
+    def of_mean(cls, mean: float, se: float) -> "Estimate":
+        """The interval that simulation studies give a mean. A score's is wider."""
+        return cls(mean, mean - 1.96 * se, mean + 1.96 * se)
+
 
 class Record:
     """A data class that converts to a dictionary of its fields, and back."""
@@ -85,17 +90,16 @@ class ProfilePoint(Record):
     base: float | None = None
     empirical_risk: float | None = None
     excess: float | None = None
-    se: float | None = None
-    lower: float | None = None
-    upper: float | None = None
+    se: float | None = None  # The Monte Carlo standard error of `excess`.
     replicates: int
     failed: int = 0
+    open_tail: bool = False  # Whether the mean may not exist.
 
     @property
     def estimate(self) -> Estimate:
-        """F - b with its interval. Ask only where there is a mean."""
-        assert self.excess is not None and self.lower is not None and self.upper is not None
-        return Estimate(self.excess, self.lower, self.upper)
+        """F - b, give or take 1.96 standard errors. Ask only where there is a mean."""
+        assert self.excess is not None and self.se is not None
+        return Estimate.of_mean(self.excess, self.se)
 
 
 @dataclass(frozen=True, kw_only=True)

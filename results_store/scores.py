@@ -19,9 +19,14 @@ def read_scores(store: Store, *, profiles: bool = True) -> list[Score]:
 
     Reading is quicker without `profiles`, which leaves each score's profile empty.
     """
+    return spelt_alike(read_scores_as_spelt(store, profiles=profiles))
+
+
+def read_scores_as_spelt(store: Store, *, profiles: bool = True) -> list[Score]:
+    """As `read_scores`, with each SPEC as its own run spelt it."""
     rows = store.rows("scores", without=() if profiles else ("profile",))
     upgrade_scores(rows)
-    return spelt_alike(_from_row(row) for row in rows)
+    return [_from_row(row) for row in rows]
 
 
 def read_runs(store: Store, *, without: Sequence[str] = ()) -> list[RunRecord]:

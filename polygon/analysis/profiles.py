@@ -1,13 +1,13 @@
 """Profiles: F, b and F - b at each distribution of a unit."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..records import Findings, ProfileRow, Score
 from ..results_store.grouping import group_by
-from ..results_store.scores import board_key, entry_of, read_scores
+from ..results_store.scores import board_key, entry_of, read_scores, unmended
 from ..results_store.store import Location, Store
 from ..specs import Specs, as_list, parse
 from .filters import of_methods, select
@@ -43,11 +43,16 @@ def with_merged_profiles(scores: Iterable[Score]) -> list[Score]:
     """Each entry's score, with each point as seen by the run that spent most replicates on it."""
     merged = []
     for entry in group_by(scores, entry_of).values():
-        points = [point for score in of_shown_build(entry) for point in score.profile]
+        points = [point for score in sound_history(entry) for point in score.profile]
         points.sort(key=lambda point: point.replicates)
         most_sampled = {json.dumps(point.params): point for point in points}
         merged.append(replace(score_to_show(entry), profile=list(most_sampled.values())))
     return merged
+
+
+def sound_history(entry: Sequence[Score]) -> list[Score]:
+    """An entry's scores of the build that is shown, the latest last, without mended failures."""
+    return unmended(of_shown_build(entry))[::-1]
 
 
 def profile_rows(scores: Iterable[Score]) -> list[ProfileRow]:
@@ -57,6 +62,10 @@ def profile_rows(scores: Iterable[Score]) -> list[ProfileRow]:
 
 
 def _profile_order(row: ProfileRow) -> tuple[Any, ...]:
-    # One parameter may take both numbers and words, which Python cannot compare.
-    params = [(isinstance(value, str), value) for value in row.point.params.values()]
+    params = [value_order(value) for value in row.point.params.values()]
     return board_key(row.score), params, row.score.method
+
+
+def value_order(value: Any) -> tuple[bool, Any]:
+    """A sort key with numbers first. One parameter may take both numbers and words."""
+    return (False, value) if isinstance(value, int | float) else (True, str(value))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import StoreError
-from ..records import Json, ProfilePoint, Score
+from ..records import Better, Json, ProfilePoint, Score
 from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import COMMON
 from ..results_store.store import Store
@@ -25,6 +25,10 @@ RISK = "risk"
 EXCESS = "excess"
 TRAINING_ERROR = "training-error"
 _ROUNDING = 1e-12  # Of the unit's scale. A smaller excess is 0, as it is in a score.
+
+
+class MissingReplicates(StoreError):
+    """The store holds a score, but not all of the replicates behind it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +46,11 @@ def stored_metrics(score: Score) -> dict[str, str]:
     """The metrics that a score's replicates hold, each with the name of its stored column."""
     always = {RISK: "risk", EXCESS: "risk", score.loss: "risk", TRAINING_ERROR: "empirical_risk"}
     return always | dict(score.details.get("metrics", {}))
+
+
+def direction(score: Score, metric: str) -> Better:
+    """Which values of one of a score's metrics are better."""
+    return "lower" if metric in (RISK, EXCESS, TRAINING_ERROR, score.loss) else None
 
 
 class StoredSeries:
@@ -185,8 +194,8 @@ def _looks_heavy(values: Array) -> bool:
     return Tail(defined, scale).heavy or Tail(-defined, scale).heavy
 
 
-def _missing(score: Score) -> StoreError:
-    return StoreError(
+def _missing(score: Score) -> MissingReplicates:
+    return MissingReplicates(
         f"the store lacks replicates of {score.method} on {score.unit}, as if a file had been "
         "deleted; run it again"
     )

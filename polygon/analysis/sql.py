@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import duckdb
 import pyarrow as pa
 
 from ..errors import StoreError
-from ..records import Json, Score
+from ..records import Score
 from ..results_store.grouping import group_by
 from ..results_store.history import current
 from ..results_store.replicates import ReplicateLog
-from ..results_store.schema import REPLICATES, RUNS, SCORES
-from ..results_store.scores import entry_of, read_runs, read_scores, to_row
+from ..results_store.schema import RUNS, SCORES
+from ..results_store.scores import entry_of, read_runs, read_scores_as_spelt, spelt_alike, to_row
 from ..results_store.store import Location, Store, encode
 from .profiles import profile_rows, with_merged_profiles
 from .ranking import of_shown_build, one_per_entry, ranked
+from .replicate_view import ReplicateView
 
 _LEADERBOARD = pa.schema([f for f in SCORES if f.name != "profile"] + [("rank", pa.int64())])
 _PROFILES = pa.schema(
@@ -24,26 +24,14 @@ _PROFILES = pa.schema(
         **dict.fromkeys(("unit", "method", "base_level", "params"), pa.string()),
         **dict.fromkeys(("risk", "base", "excess", "lower", "upper"), pa.float64()),
         **dict.fromkeys(("empirical_risk", "se"), pa.float64()),
-        "replicates": pa.int64(),
+        **dict.fromkeys(("replicates", "failed"), pa.int64()),
+        "open_tail": pa.bool_(),
     }
 )
 
 
-@dataclass
-class _Replicates:
-    """A view that DuckDB streams, as it may not fit in memory."""
-
-    log: ReplicateLog
-    series: set[str]
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        parts = self.log.distinct_rows(self.series)
-        batches = (batch for part in parts for batch in part.to_batches())
-        return pa.RecordBatchReader.from_batches(REPLICATES, batches).__arrow_c_stream__()
-
-
-def sql(query: str, store: Location) -> list[Json]:
-    """The rows of one SELECT over the views that docs/store.md describes."""
+def sql(query: str, store: Location) -> pa.Table:
+    """The result of one SELECT over the views that docs/store.md describes."""
     views = _views(Store(store))
     # With no access to files or Python's variables, a query can see the views and nothing else.
     config = {"enable_external_access": False, "python_enable_replacements": False}
@@ -57,7 +45,7 @@ def sql(query: str, store: Location) -> list[Json]:
             result = pa.table(database.sql(query))
             if len(set(result.column_names)) < result.num_columns:
                 raise StoreError("two columns of the result have one name; rename one with AS")
-            return list(result.to_pylist())
+            return result
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             reason = str(error).splitlines()[0]
             raise StoreError(f"{reason} (the views are {', '.join(views)})") from error
@@ -71,7 +59,8 @@ def _names_selected_from(database: duckdb.DuckDBPyConnection, query: str) -> lis
 
 def _views(store: Store) -> dict[str, Callable[[], object]]:
     """A function that builds each view, so that a query pays only for those that it names."""
-    stored = read_scores(store)
+    as_spelt = read_scores_as_spelt(store)
+    stored = spelt_alike(as_spelt)
     shown = current(stored)
     scores = [score for score in shown if score.study == "score"]
     others = [score for score in shown if score.study != "score"]
@@ -80,12 +69,12 @@ def _views(store: Store) -> dict[str, Callable[[], object]]:
         rows = profile_rows(with_merged_profiles(scores))
         return encode([row.to_dict() for row in rows], _PROFILES)
 
-    def replicates() -> _Replicates:
-        series: set[str] = set()
-        for entry in group_by(shown, entry_of).values():
-            for score in of_shown_build(entry):
-                series.update(score.series)
-        return _Replicates(ReplicateLog(store, ""), series)
+    def replicates() -> ReplicateView:
+        entries = group_by(shown, entry_of).values()
+        used = [score for entry in entries for score in of_shown_build(entry)]
+        first_spelling = dict(zip(map(id, stored), as_spelt, strict=True))
+        used += [first_spelling[id(score)] for score in used]
+        return ReplicateView(ReplicateLog(store, ""), used)
 
     return {
         "leaderboard": lambda: _encode_scores(ranked(one_per_entry(scores)), _LEADERBOARD),

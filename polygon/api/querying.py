@@ -7,8 +7,9 @@ from .. import defaults
 from ..analysis import curves as curve_analysis
 from ..analysis import profiles, scores, verdicts
 from ..analysis import status as status_analysis
+from ..analysis import summary as summary_analysis
 from ..errors import public
-from ..output.results import Curves, Leaderboard, Overall, Profile, Results, Status
+from ..output.results import Curves, Leaderboard, Overall, Profile, Results, Status, Summary
 from ..specs import Specs
 from .parameters import Location, documented
 
@@ -47,6 +48,30 @@ def profile(
     """
     found = profiles.profile(store, unit=unit, **_filters(locals()))
     return Profile(found.records, found.notes)
+
+
+@public
+@documented
+def summary(
+    store: Location = defaults.STORE,
+    *,
+    metric: Specs = "risk",
+    units: Specs = None,
+    methods: Specs = None,
+    against: str | None = None,
+    kind: str | None = None,
+    run: str | None = None,
+    version: str | None = None,
+) -> Summary:
+    """A metric's mean and Monte Carlo standard error, for each method at each distribution.
+
+    Args:
+        metric: 'risk', 'excess', 'training-error' or a metric that was measured, or a list of them.
+        against: A method's SPEC. The others are then shown as paired differences from it.
+    """
+    filters = _filters(locals())
+    found = summary_analysis.summary(store, metrics=metric, units=units, against=against, **filters)
+    return Summary(found.records, found.notes)
 
 
 @public
@@ -100,7 +125,8 @@ def sql(query: str, store: Location = defaults.STORE) -> Results:
     """
     from ..analysis import sql as sql_analysis  # Late, as it loads DuckDB.
 
-    return Results(sql_analysis.sql(query, store))
+    table = sql_analysis.sql(query, store)
+    return Results(table.to_pylist(), columns=table.column_names)
 
 
 @public

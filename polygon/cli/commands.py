@@ -72,6 +72,22 @@ def profile(
 
 
 @app.command()
+@taking(shared.UNITS, shared.FILTERS, shared.OUTPUT)
+def summary(
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="risk (the default), excess or one measured. Repeatable."),
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="METHOD", help="Show paired differences from this method.")
+    ] = None,
+    **options: Any,
+) -> Any:
+    """Show a metric's mean and Monte Carlo SE, for each method at each distribution."""
+    return polygon.summary(metric=metric or "risk", against=against, **options)
+
+
+@app.command()
 @taking(shared.TOLERANCE, shared.UNITS, shared.FILTERS, shared.OUTPUT)
 def overall(**options: Any) -> Any:
     """Show every method on every unit, with a verdict."""

@@ -53,7 +53,16 @@ def _to_terminal(table: TextTable) -> str:
     rule = Line("", "-", "  ", "")
     row = DataRow("", "  ", "")
     style = TableFormat(None, rule, None, None, row, row, padding=0, with_header_hide=None)
-    header, *body = ([printable(text) for text in line] for line in (table.header, *table.cells))
+    header = [printable(text) for text in table.header]
+    starred = {column for _, column in table.bold}
+    body: list[Any] = []
+    for index, line in enumerate(table.cells):
+        texts = [printable(text) for text in line]
+        for column in starred:
+            texts[column] += " *" if (index, column) in table.bold else "  "
+        if table.totals & {index, index - 1}:
+            body.append(SEPARATING_LINE)
+        body.append(texts)
     # The header goes in as a plain row, since tabulate would widen each column around a real one.
     text = tabulate(
         [header, SEPARATING_LINE, *body],
@@ -69,7 +78,7 @@ def _to_markdown(table: TextTable) -> str:
     lines = [
         [_escape_markdown(text) for text in table.header],
         ["--:" if numeric else "---" for numeric in table.numeric],
-        *([_escape_markdown(text) for text in line] for line in table.cells),
+        *table.written(_escape_markdown, bold="**{}**".format),
     ]
     paragraphs = []
     if table.title:
@@ -92,15 +101,19 @@ def _to_html(table: TextTable) -> str:
         cells = [_html_element(tag, text, side) for text, side in zip(texts, sides, strict=True)]
         return f"<tr>{''.join(cells)}</tr>"
 
-    title = _html_element("caption", table.title, "left") if table.title else ""
-    body = "".join(row("td", texts) for texts in table.cells)
-    return f"<table>{title}<thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+    title = _html_element("caption", _escape_html(table.title), "left") if table.title else ""
+    header = row("th", [_escape_html(text) for text in table.header])
+    body = "".join(row("td", texts) for texts in table.written(_escape_html, "<b>{}</b>".format))
+    return f"<table>{title}<thead>{header}</thead><tbody>{body}</tbody></table>"
 
 
-def _html_element(tag: str, text: str, side: str) -> str:
+def _html_element(tag: str, content: str, side: str) -> str:
+    return f'<{tag} style="text-align:{side}">{content}</{tag}>'
+
+
+def _escape_html(text: str) -> str:
     # Notebooks typeset whatever lies between $ or \( and its partner, unless a tag splits it.
-    safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
-    return f'<{tag} style="text-align:{side}">{safe}</{tag}>'
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
 
 
 WRITERS: dict[str, Callable[[TextTable], str]] = {

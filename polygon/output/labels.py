@@ -6,10 +6,12 @@ from math import inf
 
 from ..analysis.profiles import profile_rows
 from ..analysis.version_labels import label_versions
-from ..records import Curve, Gap, ProfileRow, RatioCell, Score
+from ..records import Curve, Gap, MeanCell, ProfilePoint, ProfileRow, RatioCell, Score
 from ..results_store.grouping import group_by
 from ..results_store.scores import board_key
 from .numbers import cell
+
+OPEN_TAIL = "~"  # Before a mean that may not exist.
 
 
 def labelled_boards(scores: Sequence[Score]) -> list[list[Score]]:
@@ -38,6 +40,39 @@ def board_title(score: Score) -> str:
     return f"{score.unit} (n = {score.n:,}, {score.loss_title}{base})"
 
 
+def scores_title(board: Sequence[Score]) -> str:
+    on_grid = over_the_grid(board)
+    return f"{board_title(board[0])}: {on_grid}" if on_grid else board_title(board[0])
+
+
+def over_the_grid(board: Sequence[Score]) -> str:
+    """Words for the scores that are the worst on the grid, with no search between its points."""
+    scored = [score for score in board if score.score is not None and _has_parameters(score)]
+    on_grid = [score.method for score in scored if score.precision is None]
+    if not on_grid:
+        return ""
+    whose = "" if len(on_grid) == len(scored) else f" for {', '.join(on_grid)}"
+    return f"score over the grid{whose}"
+
+
+def _has_parameters(score: Score) -> bool:
+    """Whether a score's unit has a parameter that is not pinned to one value."""
+    return not (score.worst or {}).keys() <= score.unit_settings.keys()
+
+
+def failure_rate(failed: int, replicates: int) -> str:
+    return f"failed {failed:,}/{replicates:,}"
+
+
+def repetitions(points: Sequence[ProfilePoint | MeanCell]) -> str:
+    """How many replicates the means rest on, in the word that papers use."""
+    sound = [point for point in points if not point.failed]
+    counts = [point.replicates for point in sound or points]
+    if min(counts) == max(counts):
+        return f"{counts[0]:,} repetitions"
+    return f"{min(counts):,} to {max(counts):,} repetitions"
+
+
 def curves_title(curve: Curve) -> str:
     return f"{curve.unit} ({curve.loss_title}, base {curve.base_level})"
 
@@ -62,10 +97,12 @@ def gap_text(entry: Gap | None) -> str:
     return f"{entry.gap:.3f}" if entry.gap < 100 else cell(entry.gap)
 
 
-def provenance(scores: Sequence[Score]) -> str:
-    """What it takes to repeat the results of one unit."""
-    seeds = ", ".join(map(str, sorted({score.seed for score in scores})))
-    settings = dict(scores[0].unit_settings)
+def provenance(
+    scores: Sequence[Score], without: Sequence[str] = (), seeds: Sequence[int] = ()
+) -> str:
+    """What it takes to repeat the results of one unit. By default, `seeds` are the scores' own."""
+    listed = ", ".join(map(str, seeds or sorted({score.seed for score in scores})))
+    settings = {key: value for key, value in scores[0].unit_settings.items() if key not in without}
     if settings.get("points") == 0:
         del settings["points"]
-    return f"Settings: {cell(settings)}. Seed {seeds}."
+    return f"Settings: {cell(settings)}. Seed {listed}."

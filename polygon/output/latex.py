@@ -27,6 +27,9 @@ _SPECIAL = str.maketrans(
         '"': r"\texttt{\symbol{34}}",
         "`": r"\`{}",
         "±": r"$\pm$",
+        "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
+        "§": r"$\mathsection$",
     }
 )
 
@@ -36,6 +39,7 @@ class _Column:
     name: str
     texts: list[str]
     numeric: bool
+    written: list[str]  # The texts as LaTeX.
 
     @cached_property
     def width(self) -> int:
@@ -44,7 +48,7 @@ class _Column:
     @cached_property
     def least(self) -> int:
         """The width to which it may be wrapped."""
-        if self.numeric or "interval" in self.name:
+        if self.numeric or "interval" in self.name or "±" in self.name:
             return self.width
         word = max(map(len, " ".join(self.texts).split()), default=0)
         return min(max(_NARROWEST, word, self.width // 3), _ALWAYS_WRAPS_AT, self.width)
@@ -53,19 +57,27 @@ class _Column:
 def to_latex(table: TextTable) -> str:
     """Long text wraps, and what is still too wide or too long goes on in further tables."""
     caption = ". ".join(text for text in (table.title, table.caption) if text)
+    written = table.written(_escape, bold=r"{{\bfseries\boldmath {}}}".format)
     every = [
-        _Column(name, texts, numeric)
-        for name, texts, numeric in zip(table.header, table.columns, table.numeric, strict=True)
+        _Column(name, texts, numeric, [line[index] for line in written])
+        for index, (name, texts, numeric) in enumerate(
+            zip(table.header, table.columns, table.numeric, strict=True)
+        )
         if not (name == "status" and set(texts) == {"ok"})  # That says nothing to a reader.
     ]
     parts = []
-    for columns in _split_columns(every, table.keys):
+    for columns in _split_columns(every, table.keys, table.span):
         widths = _widths(columns)
         alignments = list(map(_alignment, columns, widths))
-        header = _line([column.name for column in columns], alignments)
+        header = _line([_escape(column.name) for column in columns], alignments)
         cells = list(zip(*(column.texts for column in columns), strict=True))
-        for page in _split_rows(cells, widths):
-            body = [_line(line, alignments) for line in page]
+        # A long caption takes lines from the page.
+        for page in _split_rows(cells, widths, _HEIGHT - max(len(caption) // _WIDTH - 3, 0) * 2):
+            body: list[str] = []
+            for row in page:
+                if body and table.totals & {row, row - 1}:
+                    body.append(r"\hline")
+                body.append(_line([column.written[row] for column in columns], alignments))
             parts.append(_environment(caption, "".join(alignments), header, body))
             caption = f"{table.title} (continued)".strip()
     return "\n\n".join(parts)
@@ -91,37 +103,38 @@ def _widths(columns: Sequence[_Column]) -> list[int]:
     return widths
 
 
-def _split_columns(every: list[_Column], keys: int) -> Iterator[list[_Column]]:
+def _split_columns(every: list[_Column], keys: int, span: int) -> Iterator[list[_Column]]:
     """Groups of columns that fit the page's width. Each starts with the first `keys` columns."""
     columns = every[:keys]
-    for column in every[keys:]:
-        if len(columns) > keys and not _fits(c.least for c in (*columns, column)):
+    for start in range(keys, len(every), span):
+        more = every[start : start + span]
+        if len(columns) > keys and not _fits(c.least for c in (*columns, *more)):
             yield columns
             columns = every[:keys]
-        columns = [*columns, column]
+        columns = [*columns, *more]
     yield columns
 
 
 def _split_rows(
-    cells: Sequence[Sequence[str]], widths: Sequence[int]
-) -> Iterator[list[Sequence[str]]]:
-    """Groups of rows that fit the page's height."""
-    page: list[Sequence[str]] = []
+    cells: Sequence[Sequence[str]], widths: Sequence[int], room: int
+) -> Iterator[list[int]]:
+    """Groups of rows, by their numbers, that take at most `room` lines."""
+    page: list[int] = []
     used = 0
-    for line in cells:
+    for row, line in enumerate(cells):
         height = max(ceil(len(text) / (w or 1)) for text, w in zip(line, widths, strict=True))
-        if page and used + height > _HEIGHT:
+        if page and used + height > room:
             yield page
             page = []
             used = 0
-        page.append(line)
+        page.append(row)
         used += height or 1
     yield page
 
 
 def _line(texts: Sequence[str], alignments: Sequence[str]) -> str:
     cells = [
-        rf"\raggedright {_escape(text)}" if alignment.startswith("p") else _escape(text)
+        rf"\raggedright {text}" if alignment.startswith("p") else text
         for text, alignment in zip(texts, alignments, strict=True)
     ]
     # The line before would take a leading [ or * for an option of its \\.

@@ -12,6 +12,7 @@ from ..records import Outcome
 MaybeEstimate: TypeAlias = tuple[float | None, float | None, float | None]
 
 _PLAIN = 9  # Beyond this many digits on either side of the point, a number takes an exponent.
+_ROUNDING = 1e-12  # A standard error below this share of its mean is a float's.
 
 
 def cell(value: Any) -> str:
@@ -86,6 +87,36 @@ def format_estimates(column: Iterable[MaybeEstimate]) -> list[tuple[str, str]]:
         else:
             texts.append(_format_estimate(estimate, decimals))
     return texts
+
+
+def format_means(column: Iterable[tuple[float, float | None]]) -> list[str]:
+    """Each mean with its standard error in brackets, to the digits that the error supports.
+
+    An error shows two digits if it starts below 3.3, and else one. Errors of about the same size
+    get the same decimals, so that a column lines up, and none is ever rounded to 0.
+    """
+    means = list(column)
+    supported = [_decimals_of_error(mean, se) for mean, se in means]
+    usual = median_low([decimals for decimals in supported if decimals is not None] or [4])
+    texts = []
+    for (mean, se), decimals in zip(means, supported, strict=True):
+        if decimals is None:
+            exact = is_finite(se) and isfinite(mean)
+            texts.append(f"{cell(float(mean))} ({0 if exact else '?'})")
+            continue
+        assert se is not None
+        if abs(decimals - usual) <= 1 and se * 10.0**usual > 0.6:
+            decimals = usual
+        shown = [_format_rounded(number, decimals, round) for number in (mean, se)]
+        texts.append("{} ({})".format(*shown))
+    return texts
+
+
+def _decimals_of_error(mean: float, se: float | None) -> int | None:
+    """None if the error is unknown, or is nothing but the rounding of equal values."""
+    if not is_finite(se) or se <= max(_ROUNDING * abs(mean), 1e-300):
+        return None
+    return 1 - floor(log10(se * 3))
 
 
 def _supported_decimals(estimate: MaybeEstimate) -> int | None:

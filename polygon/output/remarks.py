@@ -14,6 +14,11 @@ _OPEN = (
     "No upper bound yet, as the replicates are too few to rule out rare losses so large that the "
     "mean does not exist. To settle it, raise --replicates or --budget, or use --precision."
 )
+BY_STANDARD_ERROR = (
+    "A finding by Monte Carlo SE rests on the samples seen, paired where both methods share them. "
+    "A score's interval also allows for a collapse too rare to have been seen, and needs more "
+    "replicates to show the same."
+)
 
 
 def describe_tails(scores: Sequence[Score]) -> list[str]:

@@ -1,6 +1,7 @@
 """Two methods on the same samples: where each loses most, and the difference of their scores."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import ceil, inf
 
 from ..engine.job import Job
@@ -9,9 +10,19 @@ from ..engine.question import Question
 from ..engine.run import Run
 from ..errors import InputError
 from ..methods.method import Method
-from ..records import Findings, Outcome, Score
+from ..records import Findings, Json, Outcome, PairedDifference, Score
 from ..search.bounds import Values
-from ..search.supremum import Goal, Steps, counts_to_clear_tails, highest_point, open_tail, supremum
+from ..search.means import has_higher_peak, has_positive_mean, is_mostly_positive, mean_of
+from ..search.refine import point_key, point_of
+from ..search.supremum import (
+    ALPHA,
+    Goal,
+    Steps,
+    counts_to_clear_tails,
+    highest_point,
+    open_tail,
+    supremum,
+)
 from ..specs import Configured, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit
@@ -63,7 +74,40 @@ def _loses_job(
 ) -> Job:
     version = run.plan.versions.of_configured(rival)
     question = Question("loses", unit, method, subject=rival.label, subject_version=version)
-    return Job(question, worst_excess(_paired(run, unit, method, rival), unit.value.space, goal))
+    return Job(question, _loses(_paired(run, unit, method, rival), unit.value.space, goal))
+
+
+def _loses(paired: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
+    """sup(F_A - F_B), and the distribution at which the paired samples speak most against A."""
+    outcome = yield from worst_excess(paired, space, goal)
+    seen = yield from paired({point_key(p.params): p.replicates for p in outcome.profile})
+    alpha = _paired_alpha(goal) / len(seen)
+
+    def evidence(point: str) -> tuple[bool, bool, float]:
+        values = seen[point]
+        if values.cleared:
+            return has_positive_mean(values.x, alpha), False, values.mean
+        return False, is_mostly_positive(values.x, alpha), values.mean
+
+    point = max(seen, key=evidence)
+    in_the_mean, in_most_samples, mean = evidence(point)
+    values = seen[point]
+    clearest = PairedDifference(
+        params=point_of(point),
+        mean=mean,
+        se=values.se,
+        replicates=len(values),
+        lost=int((values.x > 0).sum()),
+        tied=int((values.x == 0).sum()),
+        open_tail=not values.cleared,
+        significant=in_the_mean or in_most_samples,
+    )
+    return replace(outcome, details=outcome.details | {"paired": clearest.to_dict()})
+
+
+def _paired_alpha(goal: Goal) -> float:
+    """The error rate of a one-sided finding. A search has looked at its means many times."""
+    return ALPHA if goal.replicates else _ALPHA
 
 
 def _difference_job(
@@ -119,15 +163,28 @@ def _difference(
         proven_heavy = any(values.proven_heavy for values in (*a.values(), *b.values()))
         over_budget = sum((counts | more).values()) > goal.budget
         if precise or proven_heavy or over_budget or goal.replicates:
+            details: Json = {"tail": tail} if tail else {"sign": _sign(a, b, gap, goal)}
             return Outcome(
                 status="ok" if precise else "imprecise",
                 score=estimate,
                 lower=lower,
                 upper=upper,
                 replicates=sum(counts.values()),
-                details={"tail": tail} if tail else {},
+                details=details,
             )
         counts |= more
+
+
+def _sign(a: dict[str, Values], b: dict[str, Values], gap: dict[str, Values], goal: Goal) -> int:
+    """The sign of the difference of the scores by Monte Carlo standard errors; 0 if in doubt."""
+    means_a = {point: mean_of(values.x) for point, values in a.items()}
+    means_b = {point: mean_of(values.x) for point, values in b.items()}
+    alpha = _paired_alpha(goal)
+    if has_higher_peak(means_a, means_b, lambda point: gap[point].x, alpha):
+        return 1
+    if has_higher_peak(means_b, means_a, lambda point: -gap[point].x, alpha):
+        return -1
+    return 0
 
 
 def _largest_lead(

@@ -11,7 +11,7 @@ from ..measures.measure import Columns
 from ..records import ProfilePoint
 from ..search.bounds import Values
 from ..search.refine import point_of
-from ..search.supremum import ALPHA, Steps
+from ..search.supremum import Steps
 from ..search.tails import Tail
 from ..tasks.arrays import Array
 from .base_levels import Base
@@ -59,9 +59,8 @@ class Excess:
             empirical_risk=float(columns["empirical_risk"].mean()),
             excess=excess.mean,
             se=excess.se,
-            lower=excess.lower(ALPHA),
-            upper=excess.upper(ALPHA),
             replicates=len(excess),
+            open_tail=not excess.cleared,
         )
 
     def _values(self, columns: Columns) -> Values:

@@ -11,7 +11,7 @@ from ..records import Findings, Outcome, Score
 from ..search.refine import point_of
 from ..search.supremum import Goal, Steps, Supremum, open_tail, supremum
 from ..specs import Specs
-from ..tasks.space import Space
+from ..tasks.space import Space, grid
 from .base_levels import Level, base_level
 from .excess import Excess
 from .failed_points import finish_grid
@@ -56,8 +56,11 @@ def worst_excess(source: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
     found = yield from supremum(source, space, goal)
     measured = [source.measured[point] for point in found.seen]
     seconds = sum(columns["seconds"].sum() for columns in measured)
+    outcome = search_outcome(found)
+    if not goal.replicates:  # The profile starts with the grid, and goes on with the points added.
+        outcome = replace(outcome, details=outcome.details | {"grid": len(grid(space))})
     return replace(
-        search_outcome(found),
+        outcome,
         profile=[source.profile_point(point, values) for point, values in found.seen.items()],
         seconds_per_fit=float(seconds / (found.replicates - found.dropped)),
         one_class=int(sum(columns["one_class"].sum() for columns in measured)),

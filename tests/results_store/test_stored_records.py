@@ -19,7 +19,7 @@ from polygon.results_store.store import Store
 
 def test_scores_of_every_shape_come_back_equal():
     means = {"risk": 0.3, "base": 0.1, "empirical_risk": 0.0, "excess": 0.2, "se": 0.01}
-    point = ProfilePoint(params={"g": 0.1}, lower=0.1, upper=inf, replicates=9, **means)
+    point = ProfilePoint(params={"g": 0.1}, replicates=9, **means)
     scores = [
         a_score(score=0.2, lower=0.1, upper=inf, worst={}, profile=[point]),
         a_score(study="loses", subject="rival", profile=[point]),

@@ -1,11 +1,14 @@
 """Figures of results. Each is a function from records to a matplotlib `Figure`."""
 
 from .heat_map import heat_maps
-from .intervals import differences, estimator_errors, rankings, table_errors
+from .intervals import differences, estimator_errors, table_errors
 from .learning_curves import curves
 from .papers import figure_one, ratios_by_q
 from .profiles import profiles
+from .rankings import rankings
 from .saving import check_path, save
+from .settings import scores_by_setting
+from .summaries import summaries
 from .times import costs
 from .worst import worst_distributions
 
@@ -21,6 +24,8 @@ __all__ = [
     "rankings",
     "ratios_by_q",
     "save",
+    "scores_by_setting",
+    "summaries",
     "table_errors",
     "worst_distributions",
 ]

@@ -26,6 +26,8 @@ _FONT_SIZE = 9
 CHARACTER_WIDTH = 0.07
 _BOLD_CHARACTER_WIDTH = 0.075
 _LINE_HEIGHT = 0.19
+_NOTE_CHARACTER_WIDTH = 0.056
+_NOTE_LINE_HEIGHT = 0.13
 _PADDING = 0.1
 _WIDEST_FIGURE = 15
 _STYLE: Any = {
@@ -70,6 +72,7 @@ class Panel:
     height: float = 2.5
     label_width: float = 0.65  # What the labels beside the axes add to the width.
     label_height: float = 0.5
+    note: str = ""  # Under the title: what the marks stand for.
     legend: dict[str, Look] = field(default_factory=dict)
 
     def name_rows(self, names: Sequence[str]) -> None:
@@ -170,9 +173,19 @@ def _arrange(figure: Figure, panels: Sequence[Panel]) -> Figure:
 def _add_title(panel: Panel) -> float:
     """Put the title above the axes, and return its height."""
     lines = textwrap.wrap(shorten(panel.title, 160), int(panel.width / _BOLD_CHARACTER_WIDTH))
+    note_height = _add_note(panel)
+    pad = 6 + 72 * note_height
     # With `y` given, matplotlib does not measure the ticks at each draw to find the title's place.
-    panel.axes.set_title("\n".join(lines), loc="left", y=1, weight="bold", color=INK)
-    return _LINE_HEIGHT * len(lines)
+    panel.axes.set_title("\n".join(lines), loc="left", y=1, pad=pad, weight="bold", color=INK)
+    return _LINE_HEIGHT * len(lines) + note_height
+
+
+def _add_note(panel: Panel) -> float:
+    lines = textwrap.wrap(shorten(panel.note, 300), int(panel.width / _NOTE_CHARACTER_WIDTH))
+    if lines:
+        place = {"xycoords": "axes fraction", "xytext": (0, 5), "textcoords": "offset points"}
+        panel.axes.annotate("\n".join(lines), (0, 1), **place, va="bottom", size=7.5, color=INK)
+    return _NOTE_LINE_HEIGHT * len(lines)
 
 
 def _add_legend(panel: Panel) -> float:

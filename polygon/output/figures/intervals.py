@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ...records import Estimate, Score
 from ...results_store.grouping import group_by
 from ..estimator_accuracy import EstimatorAccuracy, comparable_estimators
-from ..labels import board_title, labelled_boards, rank_texts, status_text
+from ..labels import board_title, status_text
 from .canvas import Canvas, Drawing, Panel, limits
 from .looks import INK, Look, style
 
@@ -81,17 +81,6 @@ def _write_status(axes: Axes, y: int, status: str, *, on_right: bool) -> None:
         style="italic",
         bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
     )
-
-
-@Drawing
-def rankings(canvas: Canvas, scores: Sequence[Score]) -> None:
-    for board in labelled_boards(scores):
-        panel = canvas.panel(board_title(board[0]), "score and 95% interval", grid="x")
-        bars = [
-            score_bar(f"{score.method}  #{rank}" if rank else score.method, score)
-            for score, rank in zip(board, rank_texts(board), strict=True)
-        ]
-        draw_bars(panel, bars)
 
 
 @Drawing

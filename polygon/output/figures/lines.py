@@ -27,21 +27,26 @@ def draw_method(
     panel: Panel,
     look: Look | None,
     x: Sequence[float],
-    estimates: Sequence[Estimate],
+    estimates: Sequence[Estimate | None],
     *,
     joined: bool,
 ) -> None:
-    """Draw one method's estimates. With no look of its own, it is faint and has no intervals."""
+    """Draw one method's estimates. With no look of its own, it is faint and has no intervals.
+
+    A line is broken where there is no estimate.
+    """
     axes = panel.axes
-    y = [estimate.value for estimate in estimates]
-    lower = np.clip([estimate.lower for estimate in estimates], *axes.get_ylim())
-    upper = np.clip([estimate.upper for estimate in estimates], *axes.get_ylim())
+    y, lower, upper = np.reshape([estimate or [np.nan] * 3 for estimate in estimates], (-1, 3)).T
+    lower = np.clip(lower, *axes.get_ylim())
+    upper = np.clip(upper, *axes.get_ylim())
     if look is None:
         axes.plot(x, y, **_FAINT | (_UNMARKED if joined else UNJOINED))
     elif joined and len(x) > 1:
         alpha = min(0.16, 0.5 / len(panel.legend))  # Bands on top of one another stay light.
         axes.fill_between(x, lower, upper, color=look["color"], alpha=alpha, linewidth=0)
-        axes.plot(x, y, **look, markevery=0.14 if len(x) > 8 else None)
+        # Between two gaps, a value would not show without its marker.
+        sparse = len(x) > 8 and np.isfinite(y).all()
+        axes.plot(x, y, **look, markevery=0.14 if sparse else None)
     else:
         axes.vlines(x, lower, upper, color=look["color"], alpha=0.4, linewidth=1)
         axes.plot(x, y, **look | UNJOINED, markersize=4)

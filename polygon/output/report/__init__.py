@@ -8,7 +8,7 @@ from ... import defaults
 from ...analysis.filters import of_methods, of_units, select
 from ...errors import InputError, writing
 from ...records import Findings, Score
-from ...results_store.scores import read_runs, read_scores
+from ...results_store.scores import read_scores
 from ...results_store.store import Location, Store
 from ...specs import Specs, as_list
 from .sections import sections
@@ -40,7 +40,7 @@ def write_report(
     shown = {score.method for score in of_methods(selected.records, methods)}
     filters = {"units": units, "methods": methods, "kind": kind, "run": run, "version": version}
     page = render(
-        **sections(selected.records, shown, read_runs(opened), tolerance),
+        **sections(opened, selected.records, shown, tolerance),
         notes=selected.notes,
         filters={name: value for name, value in filters.items() if value},
     )

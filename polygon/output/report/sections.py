@@ -12,14 +12,15 @@ from ...analysis.profiles import with_merged_profiles
 from ...analysis.ranking import one_per_entry, ranked
 from ...analysis.verdicts import verdicts
 from ...analysis.version_labels import label_all_versions, label_method_versions, label_versions
-from ...records import RunRecord, Score, Verdict
+from ...records import Score, Verdict
 from ...results_store.grouping import group_by
-from ...results_store.scores import board_key
+from ...results_store.scores import board_key, read_runs
+from ...results_store.store import Store
 from .. import figures
 from ..failures import describe_failures
 from ..figures.canvas import limits
 from ..figures.intervals import values_to_show
-from ..labels import curves_by_unit, rank_texts, status_text
+from ..labels import curves_by_unit, over_the_grid, rank_texts, status_text
 from ..numbers import cell, format_scores
 from ..remarks import describe_tails
 from ..results import Comparison, Estimators
@@ -53,12 +54,13 @@ class RankingLine:
 class UnitSection:
     label: str
     settings: str
+    on_grid: str  # Which of its scores are the worst on the grid, with no search.
     lines: list[RankingLine]
     figures: list[Figure]
 
 
 def sections(
-    stored: list[Score], methods: Collection[str], runs: list[RunRecord], tolerance: float
+    store: Store, stored: list[Score], methods: Collection[str], tolerance: float
 ) -> dict[str, Any]:
     """The template's variables. Only `methods` are shown, but all count in ranks and gaps."""
     latest = one_per_entry(stored)
@@ -66,12 +68,12 @@ def sections(
     board = ranked(score for score in latest if score.study == "score")
     run_ids = {score.run for score in stored if score.method in methods}
     return {
-        **_leaderboard_sections(board, _of_study(shown, "score"), methods, tolerance),
+        **_leaderboard_sections(store, board, _of_study(shown, "score"), methods, tolerance),
         **_study_sections(shown),
         "tolerance": tolerance,
         "failures": describe_failures(score.failure for score in shown if score.failure),
         "tails": describe_tails(shown),
-        "runs": [run for run in runs if run.run in run_ids],
+        "runs": [run for run in read_runs(store) if run.run in run_ids],
         "versions": {
             "method": sorted({(score.method_name, score.method_version) for score in shown}),
             "unit": sorted({(score.unit_name, score.unit_version) for score in shown}),
@@ -95,11 +97,15 @@ def _study_sections(scores: list[Score]) -> dict[str, Any]:
 
 
 def _leaderboard_sections(
-    board: list[Score], profiles: list[Score], methods: Collection[str], tolerance: float
+    store: Store,
+    board: list[Score],
+    profiles: list[Score],
+    methods: Collection[str],
+    tolerance: float,
 ) -> dict[str, Any]:
     scores = label_method_versions(board)
     labels = {new.method for old, new in zip(board, scores, strict=True) if old.method in methods}
-    curves = [curve for curve in learning_curves(scores) if curve.method in labels]
+    curves = [curve for curve in learning_curves(store, scores) if curve.method in labels]
     return {
         "scores": [score for score in scores if score.method in labels],
         "overall": _verdict_lines(scores, labels, tolerance),
@@ -146,7 +152,9 @@ def _unit_sections(
         lines = _ranking_lines(board, methods)
         if lines:
             drawn = _unit_figures([line.score for line in lines], profiles_of[key])
-            units.append(UnitSection(labels[key], _settings_text(lines[0].score), lines, drawn))
+            settings = _settings_text(lines[0].score)
+            on_grid = over_the_grid([line.score for line in lines])
+            units.append(UnitSection(labels[key], settings, on_grid, lines, drawn))
     return units
 
 
@@ -186,5 +194,6 @@ def _unit_figures(board: list[Score], profiles: list[Score]) -> list[Figure]:
     # On a single distribution the profile would repeat the ranking.
     if any(len(score.profile) > 1 for score in profiles):
         drawn += figures.profiles.separate_figures(profiles)
+    drawn += figures.scores_by_setting.separate_figures(board)
     leader = [score for score in board if score.is_rankable][:1]
     return drawn + figures.worst_distributions.separate_figures(leader)

@@ -10,6 +10,7 @@ from .listings import Checks, Listing, Status
 from .nedelko import Nedelko
 from .overall import Overall
 from .profile import Profile
+from .summary import Summary
 from .taskin import Taskin
 
 __all__ = [
@@ -26,5 +27,6 @@ __all__ = [
     "Profile",
     "Results",
     "Status",
+    "Summary",
     "Taskin",
 ]

@@ -127,6 +127,17 @@ def _holds_object(value: Any) -> bool:
 class Results(BaseResults[Json]):
     """Rows whose columns are not known beforehand, such as those of a SQL query."""
 
+    def __init__(
+        self, records: Sequence[Json], notes: Sequence[str] = (), columns: Sequence[str] = ()
+    ) -> None:
+        """`columns` keeps their names even if there are no rows."""
+        super().__init__(records, notes)
+        self._columns = columns
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self._columns or super().columns
+
     def full_rows(self) -> Iterable[Json]:
         return self.records
 

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from ...records import Curve, Json
+from ...records import Crossing, Curve, Json
 from ..labels import curves_by_unit, curves_title
 from ..numbers import cell, format_estimates
+from ..remarks import BY_STANDARD_ERROR
 from ..text_table import TextTable
 from .base import BaseResults
 
@@ -23,6 +24,10 @@ class Curves(BaseResults[Curve]):
         for curves in curves_by_unit(self.records):
             tables += [_score_table(curves), *crossing_tables(curves)]
         return tables
+
+    def caveats(self) -> list[str]:
+        guarded = all(at.guarded for curve in self.records for at in curve.crossings)
+        return [] if guarded else [BY_STANDARD_ERROR]
 
     def figure(self) -> "Figure":
         from ..figures import curves
@@ -44,11 +49,15 @@ def _score_table(curves: list[Curve]) -> TextTable:
 def crossing_tables(curves: list[Curve]) -> list[TextTable]:
     """A table of where the curves of one unit cross, or none if they do not."""
     cells = [
-        [curve.method, at.overtakes, cell(at.n), cell(at.after), cell(at.before)]
+        [curve.method, at.overtakes, cell(at.n), cell(at.after), cell(at.before), _basis(at)]
         for curve in curves
         for at in curve.crossings
     ]
     if not cells:
         return []
-    header = ["method", "overtakes", "near n", "worse at n", "better at n"]
+    header = ["method", "overtakes", "near n", "worse at n", "better at n", "shown by"]
     return [TextTable(f"{curves[0].unit}: where the order changes", header, cells)]
+
+
+def _basis(crossing: Crossing) -> str:
+    return "95% intervals" if crossing.guarded else "Monte Carlo SE"

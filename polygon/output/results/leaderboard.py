@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ...records import Json, Score
-from ..labels import board_title, labelled_boards, provenance, rank_texts
+from ..labels import labelled_boards, provenance, rank_texts, scores_title
 from ..numbers import cell, format_scores
 from ..text_table import TextTable
 from .base import ScoreResults, Target
@@ -33,6 +33,12 @@ class Leaderboard(ScoreResults):
 
         return save(costs(self.records), path)
 
+    def plot_settings(self, path: Target = None) -> "Figure":
+        """Draw the scores against each numeric setting of a method with three or more values."""
+        from ..figures import save, scores_by_setting
+
+        return save(scores_by_setting(self.records), path)
+
     def plot_worst(self, path: Target = None) -> "Figure":
         """Draw each method's worst distribution, on the registered units with two inputs."""
         from ..figures import save, worst_distributions
@@ -57,4 +63,4 @@ def _board_table(board: list[Score]) -> TextTable:
         "Worst excess of the mean risk over the base level, with 95% intervals; lower is "
         f"better, and = marks a shared rank. {provenance(board)}"
     )
-    return TextTable(board_title(board[0]), header, cells, caption, keys=2)
+    return TextTable(scores_title(board), header, cells, caption, keys=2)

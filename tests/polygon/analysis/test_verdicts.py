@@ -159,7 +159,7 @@ def test_a_curve_never_joins_versions(version):
         for name, sizes in (("old", (10, 20)), ("new", (20, 40)))
         for n in sizes
     ]
-    curves = learning_curves(rows)
+    curves = learning_curves(None, rows)
     assert sorted(curve.n for curve in curves) == [[10, 20], [20, 40]]
     assert len({(curve.unit, curve.method, curve.base_level) for curve in curves}) == 2
 
@@ -170,11 +170,11 @@ def crossings(x, y):
         for method, values in (("x", x), ("y", y))
         for n, value in zip((10, 100, 1000), values, strict=True)
     ]
-    return learning_curves(rows)[0].crossings
+    return learning_curves(None, rows)[0].crossings
 
 
 def test_a_crossing_needs_a_clear_order_on_both_sides():
     found = crossings([0.4, 0.2, 0.1], [0.3, 0.3, 0.3])
-    assert found == [Crossing(overtakes="y", n=round(10**1.5), after=10, before=100)]
+    assert found == [Crossing(overtakes="y", n=round(10**1.5), after=10, before=100, guarded=True)]
     assert crossings([0.4, 0.301, 0.2], [0.3, 0.3, 0.3])[0].before == 1000
     assert crossings([0.4, 0.302, 0.298], [0.3, 0.3, 0.3]) == []
