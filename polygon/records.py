@@ -267,6 +267,7 @@ class SummaryTable:
     """One metric on one unit, or on variants of it that differ in settings such as n."""
 
     metric: str
+    column: str  # Where the replicates hold it.
     against: str | None  # The method that is subtracted from each of the others.
     better: Better
     methods: list[str]  # In the order of the columns.

@@ -151,7 +151,7 @@ def _point_values(
         return found
     if not risks:
         return replace(found, open_tail=_looks_heavy(values))
-    least = np.nan_to_num(own.column("bayes_risk")[rows[0]])
+    least = np.nan_to_num(own.column("bayes_risk")[rows])  # A simulator may not know it.
     unbounded = isinf(own.column("worst_risk")[rows[0]])
     cleared = not unbounded or all(Tail(risk - least, score.scale).cleared for risk in risks)
     return replace(found, open_tail=not cleared)
@@ -163,14 +163,18 @@ def _base_level(
     """b in each of a point's replicates, and whether it failed there."""
     key = point_key(point.params)
     series = base or own
-    # With no series of its own, the level is the Bayes risk or the very method that is scored.
-    column = "bayes_risk" if base is None and not score.base_version else "risk"
     rows = series.rows(key, point.replicates)
     if len(rows) == 1:  # A level that is the same in every replicate is measured once.
         rows = rows.repeat(point.replicates)
     if len(rows) < point.replicates:
         raise _missing(score)
-    return series.column(column)[rows], series.failed[rows]
+    level = series.column("risk")[rows]
+    # A level with a version and no series of its own is the very method that is scored.
+    # A series with no risks only checks that a simulator knows its Bayes risk.
+    if (base is None and not score.base_version) or np.isnan(level).all():
+        bayes = own.column("bayes_risk")[own.rows(key, point.replicates)]
+        level = np.zeros(len(rows)) if score.base_level == "zero" else bayes
+    return level, series.failed[rows]
 
 
 def _disagreements(series: StoredSeries, score: Score) -> int:

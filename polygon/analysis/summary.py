@@ -11,7 +11,7 @@ from ..specs import Specs, as_list
 from .filters import of_methods, select
 from .pooling import COUNTED, Pooled, grid_of, pool, with_stopping_failure
 from .profiles import value_order
-from .replicates import Replicates, direction
+from .replicates import Replicates, direction, stored_metrics
 from .summary_cells import Measured, average_cell, best_and_ties, difference_cell, mean_cell
 from .summary_choice import (
     Entry,
@@ -118,6 +118,7 @@ def _table(
         rows += _rows(replicates, metric, unit, better, rival)
     return SummaryTable(
         metric=metric,
+        column=stored_metrics(measured[-1])[metric] if measured else "",
         against=rival,
         better=better,
         methods=[name for name in order if any(name in row.cells for row in rows)],

@@ -88,9 +88,9 @@ def tables_of(scores: Sequence[Score], metric: str) -> list[list[list[Entry]]]:
 
     def family(score: Score) -> Hashable:
         base = (score.base_level, score.base_version) if metric == EXCESS else ()
-        return score.unit_name, score.unit_version, score.loss, base
+        return score.unit_name, score.unit_version, score.loss_title, base
 
-    tables = []
+    tables: list[list[list[Entry]]] = []
     for related in group_by(sorted(scores, key=recency), family).values():
         column = _latest_column(related, metric)
         units = [
@@ -107,8 +107,12 @@ def _method(score: Score) -> str:
 
 
 def _latest_column(scores: Sequence[Score], metric: str) -> str | None:
-    """Where the metric was last stored. An edited metric has a new column, and is not mixed."""
-    columns = (stored_metrics(score).get(metric) for score in reversed(scores))
+    """Where the metric was last stored. An edited metric has a new column, and is not mixed.
+
+    A metric that was asked for comes before the unit's own loss, which may have its name.
+    """
+    asked = [score for score in scores if metric in score.details.get("metrics", {})]
+    columns = (stored_metrics(score).get(metric) for score in reversed(asked or scores))
     return next(filter(None, columns), None)
 
 

@@ -42,13 +42,13 @@ def is_finite(value: float | None) -> TypeGuard[float]:
 
 def duration(seconds: float) -> str:
     if seconds >= 1:
-        return f"{_two_digits(seconds)} s"
+        return f"{two_digits(seconds)} s"
     if seconds >= 1e-3:
-        return f"{_two_digits(seconds * 1e3)} ms"
-    return f"{_two_digits(seconds * 1e6)} µs"
+        return f"{two_digits(seconds * 1e3)} ms"
+    return f"{two_digits(seconds * 1e6)} µs"
 
 
-def _two_digits(value: float) -> str:
+def two_digits(value: float) -> str:
     return cell(float(f"{value:.2g}"))
 
 

@@ -69,8 +69,8 @@ def unit_title(table: SummaryTable) -> str:
     first = table.shown[0]
     several = len({row.unit for row in table.rows}) > 1
     facts = [] if "n" in varied_names(table) else [f"n = {first.n:,}"]
-    if table.metric in ("risk", "excess", "training-error"):
-        facts.append(f"{first.loss} loss")
+    if table.metric in ("risk", "excess", "training-error") or table.column == "risk":
+        facts.append(first.loss_title)
     if table.metric == "excess":
         facts.append(f"base {first.base_level}")
     name = first.unit_name if several else table.rows[0].unit

@@ -79,7 +79,7 @@ def is_mostly_positive(differences: Array, alpha: float) -> bool:
 
     negative = np.count_nonzero(differences < 0)
     untied = np.count_nonzero(differences)
-    return untied > 0 and bool(bdtr(negative, untied, 0.5) < alpha)
+    return bool(untied > 0 and bdtr(negative, untied, 0.5) < alpha)
 
 
 def has_higher_peak(

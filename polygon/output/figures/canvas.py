@@ -183,7 +183,7 @@ def _add_title(panel: Panel) -> float:
 def _add_note(panel: Panel) -> float:
     lines = textwrap.wrap(shorten(panel.note, 300), int(panel.width / _NOTE_CHARACTER_WIDTH))
     if lines:
-        place = {"xycoords": "axes fraction", "xytext": (0, 5), "textcoords": "offset points"}
+        place: Any = {"xycoords": "axes fraction", "xytext": (0, 5), "textcoords": "offset points"}
         panel.axes.annotate("\n".join(lines), (0, 1), **place, va="bottom", size=7.5, color=INK)
     return _NOTE_LINE_HEIGHT * len(lines)
 

@@ -39,7 +39,7 @@ class Chart:
     labels: dict[str, str]  # Each method's name in a legend. The first are drawn most clearly.
     marks: list[Mark]
     from_zero: bool = False  # Whether an axis must show 0.
-    is_difference: bool = False
+    against: str | None = None  # The method that is subtracted from each.
     higher_is_better: bool = False
 
     @property
@@ -52,10 +52,11 @@ class Chart:
     def within_reach(self) -> list[Mark]:
         """The marks that set a scale. Means that may not exist must not crush the rest."""
         marks = [m for m in self.marks if m.mean is not None and np.isfinite(m.mean)]
-        sound = [abs(mark.estimate.value) for mark in marks if not mark.doubtful]
+        doubted = {mark.method for mark in marks if mark.doubtful}
+        sound = [abs(mark.estimate.value) for mark in marks if mark.method not in doubted]
         limit = 5 * max(sound, default=0) or np.inf
         wild = {mark.method for mark in marks if abs(mark.estimate.value) > limit}
-        return [mark for mark in marks if not (mark.doubtful and mark.method in wild)]
+        return [mark for mark in marks if mark.method not in wild]
 
 
 def are_numbers(values: Iterable[Any]) -> bool:

@@ -13,10 +13,10 @@ from scipy.spatial import KDTree
 from ...analysis.profiles import value_order
 from ...tasks.arrays import Array
 from ..labels import OPEN_TAIL
-from ..numbers import cell, format_means
+from ..numbers import cell, format_means, two_digits
 from .canvas import CHARACTER_WIDTH, Panel, shorten
 from .chart import Chart, Mark, are_numbers
-from .looks import INK
+from .looks import INK, Look
 
 _NO_MEAN = to_rgba("#d5d9df")
 _FULL = 0.75  # The share of all pairs of values from which the scenarios are drawn as a grid.
@@ -30,11 +30,16 @@ def draw_plane(panel: Panel, chart: Chart, marks: list[Mark], x: str, y: str) ->
     xs = sorted({mark.params.get(x) for mark in marks}, key=value_order)
     ys = sorted({mark.params.get(y) for mark in marks}, key=value_order)
     scale = _colour_scale(chart)
-    colours = np.array([_NO_MEAN if m.mean is None else scale.to_rgba(m.mean) for m in marks])
+    colours = np.array([_colour(scale, mark) for mark in marks])
     panel.axes.set(xlabel=shorten(x), ylabel=shorten(y))
     panel.width = 3.0
-    panel.note = _note(chart, marks)
-    if len(marks) >= _FULL * len(xs) * len(ys):
+    is_grid = len(marks) >= _FULL * len(xs) * len(ys)
+    if is_grid and max(len(xs), len(ys)) <= _MOST_WRITTEN:
+        panel.note = _note(chart, marks, "Mean (Monte Carlo SE) in each scenario")
+    else:
+        where = "in each scenario" if is_grid else "in each scenario (dot), spread over its tile"
+        panel.note = _note(chart, marks, f"Mean {where}{_largest_error(marks)}")
+    if is_grid:
         places = np.array([(xs.index(m.params.get(x)), ys.index(m.params.get(y))) for m in marks])
         _draw_grid(panel, chart, marks, places, colours)
         _name_values(panel, "x", xs)
@@ -43,13 +48,15 @@ def draw_plane(panel: Panel, chart: Chart, marks: list[Mark], x: str, y: str) ->
         _draw_tiles(panel, chart, marks, colours, {"x": (x, xs), "y": (y, ys)})
     if any(mark.worst for mark in marks):
         panel.note += " A ring marks the worst."
+    if any(mark.mean is not None and not 0 <= scale.norm(mark.mean) <= 1 for mark in marks):
+        panel.note += " Some lie beyond the scale."
     _add_colour_bar(panel, chart, scale)
 
 
 def _colour_scale(chart: Chart) -> ScalarMappable:
     """The same for all of a chart's panels. Dark is worse, and of a difference, red."""
     means = [mark.estimate.value for mark in chart.within_reach()] or [0]
-    if chart.is_difference:
+    if chart.against:
         most = max(map(abs, means)) or 1
         name = "RdBu" if chart.higher_is_better else "RdBu_r"
         return ScalarMappable(Normalize(-most, most), colormaps[name])
@@ -59,10 +66,17 @@ def _colour_scale(chart: Chart) -> ScalarMappable:
     return ScalarMappable(Normalize(low, high), colormaps[name])
 
 
-def _note(chart: Chart, marks: list[Mark]) -> str:
+def _colour(scale: ScalarMappable, mark: Mark) -> Any:
+    return _NO_MEAN if mark.mean is None else scale.to_rgba(np.array([mark.mean]))[0]
+
+
+def _largest_error(marks: list[Mark]) -> str:
     errors = [mark.se for mark in marks if mark.se is not None and not mark.doubtful]
-    error = f"; Monte Carlo SE up to {cell(float(f'{max(errors):.2g}'))}" if errors else ""
-    note = f"Mean in each scenario{error}; {chart.repetitions}."
+    return f"; Monte Carlo SE up to {two_digits(max(errors))}" if errors else ""
+
+
+def _note(chart: Chart, marks: list[Mark], what: str) -> str:
+    note = f"{what}; {chart.repetitions}."
     if any(mark.mean is None for mark in marks):
         note += " Grey has no mean."
     if any(mark.doubtful for mark in marks):
@@ -82,7 +96,7 @@ def _draw_grid(
     panel.axes.tick_params(length=0)
     panel.height = min(max(0.45 * rows, 1.2), 4.5 if rows <= _MOST_WRITTEN else 2.8)
     if max(rows, columns) > _MOST_WRITTEN:
-        _draw_dots(panel, chart, marks, places, colours, every=chart.is_difference)
+        _draw_dots(panel, chart, marks, places, colours, every=bool(chart.against))
         return
 
     texts = _cell_texts(marks)
@@ -90,11 +104,10 @@ def _draw_grid(
     panel.width = max(panel.width, columns * (0.062 * longest + 0.12))
     for mark, place, colour, text in zip(marks, places, colours, texts, strict=True):
         weight = "bold" if mark.best else "normal"
-        look = {"ha": "center", "va": "center", "size": 7.5, "color": _ink(colour)}
-        panel.axes.text(*place, text, **look, weight=weight, in_layout=False)
+        look: Look = {"ha": "center", "va": "center", "size": 7.5, "color": _ink(colour)}
+        panel.axes.text(place[0], place[1], text, **look, weight=weight, in_layout=False)
         if mark.worst:
             panel.axes.plot(*place, "o", ms=36, mfc="none", mec=_ink(colour), gid="rings")
-    panel.note = panel.note.replace("Mean in each", "Mean (SE) in each")
     if any(mark.best for mark in marks):
         panel.note += " Bold is best, or tied with the best."
 
@@ -132,14 +145,13 @@ def _draw_tiles(
             stretch.append(1000.0)  # A tile never reaches from one choice to another.
             _name_values(panel, which, values)
         places.append(own)
-        pixels.append(np.linspace(*extent[-2:], 2 * _PIXELS + 1)[1::2])
-    points = np.transpose(places)
+        pixels.append(np.linspace(extent[-2], extent[-1], 2 * _PIXELS + 1)[1::2])
+    points = np.array(places, float).T
     _, nearest = KDTree(points * stretch).query(np.stack(np.meshgrid(*pixels), -1) * stretch)
     left, right, bottom, top = extent
     panel.axes.imshow(
         colours[nearest], origin="lower", extent=(left, right, bottom, top), aspect="auto"
     )
-    panel.note = panel.note.replace("each scenario", "each scenario (dot), spread over its tile")
     _draw_dots(panel, chart, marks, points, colours, every=True)
 
 
@@ -152,13 +164,13 @@ def _draw_dots(
         if mark.mean is None:
             panel.axes.plot(*place, "x", ms=5, color=ink, gid="crosses")
         elif mark.doubtful:
-            panel.axes.text(*place, OPEN_TAIL, ha="center", va="center", color=ink, in_layout=False)
+            panel.axes.text(place[0], place[1], OPEN_TAIL, ha="center", va="center", color=ink)
         elif every:
-            in_doubt = chart.is_difference and mark.estimate.lower <= 0 <= mark.estimate.upper
+            in_doubt = chart.against and mark.estimate.lower <= 0 <= mark.estimate.upper
             panel.axes.plot(*place, "o", ms=3.5, mew=0.8, mec=ink, mfc="none" if in_doubt else ink)
         if mark.worst:
             panel.axes.plot(*place, "o", ms=11, mfc="none", mec=ink, gid="rings")
-    if chart.is_difference:
+    if chart.against:
         panel.note += " A hollow dot is within 1.96 SE of 0."
 
 

@@ -39,7 +39,8 @@ def draw_chart(canvas: Canvas, chart: Chart, *, lines_up_to: int) -> None:
         for setting, marks in planes.items():
             for method in methods:
                 own = [mark for mark in marks if mark.method == method]
-                title = f"{chart.labels[method]} on {chart.title}{setting}"
+                name = f"{method} - {chart.against}" if chart.against else chart.labels[method]
+                title = f"{name} on {chart.title}{setting}"
                 if own:
                     draw_plane(canvas.panel(title, grid=None), chart, own, names[0], names[1])
     elif len(lines) <= lines_up_to or (len(lines) <= _MOST_LINE_PANELS and _are_full(lines, 2)):
@@ -87,7 +88,7 @@ def _draw_lines(panel: Panel, chart: Chart, marks: list[Mark], along: str, *, jo
     looks = name_methods(panel, list(chart.labels))
     shown = values_to_show(mark.estimate for mark in chart.within_reach())
     panel.fit_y_axis([0, *shown] if chart.from_zero else shown)
-    if chart.is_difference:
+    if chart.against:
         panel.axes.axhline(0, color=INK, linewidth=0.8)
     positions = _set_x_axis(panel, {mark.params.get(along) for mark in marks})
 

@@ -43,7 +43,7 @@ def _chart(table: SummaryTable) -> Chart:
         labels={method: method for method in table.methods},
         marks=marks,
         from_zero=bool(table.against) or table.metric == "excess",
-        is_difference=bool(table.against),
+        against=table.against,
         higher_is_better=table.better == "higher",
     )
 

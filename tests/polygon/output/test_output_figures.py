@@ -68,23 +68,29 @@ def test_a_profile_rings_each_worst_point(made):
         ([{}], 1),
         ([{"a": word} for word in ("x", "$y_$", "z")], 1),
         ([{"a": word, "b": flag} for word in "xyz" for flag in (True, False)], 2),
-        ([{"a": i / 9, "b": i * i, "c": "xy"[i % 2]} for i in range(9)], 3),
+        ([{"a": i / 9, "b": i * i, "c": "xy"[i % 2]} for i in range(9)], 2),
+        ([{"a": i / 9, "b": i * i, "c": -i} for i in range(9)], 3),
+        ([{"a": i / 9, "b": i * i % 11} for i in range(9)], 1),
+        ([{"a": i, "b": word} for i in range(30) for word in "vwxyz"], 1),
+        ([{"a": i * i % 31, "b": "vwxyz"[i % 5]} for i in range(15)], 1),
     ],
 )
 def test_profiles_over_any_parameters(store_of, points, panels):
-    ends = {"excess": 0.1, "lower": 0.05, "upper": np.inf, "replicates": 2}
+    ends = {"excess": 0.1, "replicates": 2}
     ends |= {"risk": 0.2, "base": 0.1, "empirical_risk": 0.0, "se": 0.01}
     store = store_of({"profile": [{"params": p, **ends} for p in points], "worst": points[0]})
     assert len(polygon.profile(store, unit="model-b").plot("figure.png").axes) == panels
 
 
-def test_a_point_without_a_mean_is_listed_but_not_drawn(store_of):
-    means = {"risk": 0.2, "base": 0.1, "excess": 0.1, "lower": 0.05, "upper": 0.15}
+def test_a_point_without_a_mean_is_listed_and_crossed(store_of):
+    means = {"risk": 0.2, "base": 0.1, "excess": 0.1, "se": 0.02}
     points = [{"params": {"g": g}, "replicates": 4, **means} for g in (0.1, 0.2)]
     points.append({"params": {"g": 0.3}, "replicates": 4, "failed": 1})
     profile = polygon.profile(store_of({"profile": points}), unit="model-b")
-    assert "g=0.3" in profile.format()
-    assert list(profile.plot().axes[0].lines[0].get_xdata()) == [0.1, 0.2]
+    assert "failed 1/4" in profile.format().splitlines()[-1]
+    line, crosses = profile.plot().axes[0].lines[:2]
+    np.testing.assert_array_equal(line.get_ydata(), [0.1, 0.1, np.nan])
+    assert (crosses.get_gid(), list(crosses.get_xdata())) == ("crosses", [0.3])
 
 
 def test_an_unbounded_method_does_not_crush_the_others(made):
