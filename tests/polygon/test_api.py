@@ -52,10 +52,10 @@ def test_errors_are_of_one_family(call, error, builtin):
 
 def test_the_command_line_shows_the_functions_defaults():
     parameters = inspect.signature(polygon.run).parameters
-    text = " ".join(polygon_cli("run", "--help").stdout.split())
-    for name in ("seed", "memory"):
-        assert f"Default: {parameters[name].default}." in text
-    assert f"Default: {defaults.PRECISION}." in text
+    text = "".join(polygon_cli("run", "--help").stdout.split())
+    for name in ("seed", "store", "memory"):
+        assert f"Default:{parameters[name].default}." in text
+    assert f"Default:{defaults.PRECISION}." in text
 
 
 @pytest.mark.parametrize(
