@@ -59,7 +59,9 @@ class History:
 def current(scores: Sequence[Score]) -> list[Score]:
     """The scores of the versions that were run last."""
     history = History(scores)
-    outdated = [*_of_older_versions(scores, history), *_of_older_grids(scores, history)]
+    outdated = _of_older_versions(scores, history)
+    outdated += _of_older_grids(scores, history)
+    outdated += _of_older_dependencies(scores, history)
     hidden = {id(score) for score in outdated}
     return [score for score in scores if id(score) not in hidden]
 
@@ -88,6 +90,22 @@ def _replaced(scores: list[Score], field: str, history: History) -> list[Score]:
 
 def _unversioned_entry(score: Score) -> tuple[str, ...]:
     return score.study, score.subject, score.unit, score.base_level, score.method
+
+
+def _of_older_dependencies(scores: Sequence[Score], history: History) -> list[Score]:
+    """The scores whose base level or rival has since been run, anywhere, in another version."""
+    older = []
+    for title in {title for score in scores for title in score.depends_on}:
+        versions = {}
+        for score in scores:
+            if title in score.depends_on:
+                versions[id(score)] = score.depends_on[title]
+            elif title == f"method {score.method_name}" and not score.format_1_versions:
+                versions[id(score)] = score.method_code
+        users = [score for score in scores if id(score) in versions]
+        latest = {versions[id(score)] for score in history.latest(users)}
+        older += [score for score in users if versions[id(score)] not in latest]
+    return older
 
 
 def _of_older_grids(scores: Sequence[Score], history: History) -> list[Score]:

@@ -176,6 +176,7 @@ class Score(RunStamp, Outcome):
     method_settings: Json
     method_version: str
     method_code: str
+    depends_on: dict[str, str] = field(default_factory=dict)
     grid_offered: list[str] = field(default_factory=list)
     grid_used: list[str] = field(default_factory=list)
     build: str

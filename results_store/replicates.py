@@ -73,9 +73,6 @@ class ReplicateLog:
         self._labels = {}
         self._pending = {}
 
-    def holds(self, series: str) -> bool:
-        return series in self._index
-
     def blocks(self, series: str) -> Iterator[Block]:
         for table in self._stored(series):
             yield from _decode(table)

@@ -31,7 +31,7 @@ SCORES = pa.schema(
         "n": _WHOLE,
         "scale": _FLOAT,
         **dict.fromkeys(("method", "method_name", "method_settings", "method_version"), _TEXT),
-        **dict.fromkeys(("method_code", "build", "irreproducible"), _TEXT),
+        **dict.fromkeys(("method_code", "depends_on", "build", "irreproducible"), _TEXT),
         **dict.fromkeys(("grid_used", "grid_offered"), _TEXTS),
         **dict.fromkeys(("home", "mended"), pa.bool_()),
         "seed": _WHOLE,
@@ -53,5 +53,5 @@ SCHEMAS = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS}
 # Text columns that hold JSON, since their keys differ from row to row.
 JSON_COLUMNS = {
     *("params", "failure", "unit_settings", "method_settings", "worst", "details", "profile"),
-    *("request", "versions", "sources", "behaviour"),
+    *("request", "versions", "sources", "behaviour", "depends_on"),
 }

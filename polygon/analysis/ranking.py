@@ -41,6 +41,9 @@ def _still_valid(entry: Sequence[Score]) -> list[Score]:
     def stays(score: Score) -> bool:
         if score.build == latest.build or score.score is None:
             return True
+        # Format 1 gave a fixed number of replicates a bound without clearing their tail.
+        if score.sequence < 0 and not score.precision and not latest.is_rankable:
+            return False
         old, new = score.estimate, latest.estimate
         overlap = old.lower <= new.upper and new.lower <= old.upper
         return overlap and score.replicates > latest.replicates
@@ -87,7 +90,8 @@ def _most_precise(bounded: list[Score]) -> Score | None:
 
 def _missed_worse_case(score: Score, other: Score) -> bool:
     """Whether the other run found a worse case, as a search does between the grid's points."""
-    searched_finer = not score.precision and (other.resolution or 0) < (score.resolution or 0)
+    only_other_searched = other.precision and not score.precision
+    searched_finer = only_other_searched and (other.resolution or 0) < (score.resolution or 0)
     found = other.estimate.value if searched_finer else other.estimate.lower
     return score.estimate.upper < found
 

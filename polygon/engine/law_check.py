@@ -12,7 +12,10 @@ from math import isclose
 from ..records import Json
 from ..results_store.replicates import Block
 from ..search.refine import point_key
+from ..specs import Configured, parse, spell
 from ..tasks.space import spread_points
+from ..tasks.unit import Unit
+from .plan import Plan
 from .repeats import Address, Repeats
 from .series import Series
 from .versions import Code
@@ -24,13 +27,19 @@ _ROUNDING = 1e-7
 _NOT_REPRODUCIBLE = "random"
 
 
-def check_law(code: Code, registered: Series, used: Sequence[Series], repeats: Repeats) -> None:
-    """Set the unit's tag. The series measure its law as registered, and as the run uses it."""
-    anchors = _addresses(registered, _TAG_POINTS)
+def check_law(code: Code, used: Sequence[Configured[Unit]], plan: Plan, repeats: Repeats) -> None:
+    """Set the unit's tag, from its law as registered, as the run uses it, and as last recorded."""
+    registered = Configured.unchanged(used[0].registered)
+    anchors = _spread(plan.law_of(registered), _TAG_POINTS)
     seconds = max(_seconds(block) for block in repeats.once(anchors))
-    affordable = int(_SECONDS / len(used) / max(seconds, 1e-6))
-    points = min(max(affordable, 1), _MOST_POINTS)
-    others = [address for series in used for address in _addresses(series, points)]
+    affordable = max(int(_SECONDS / max(seconds, 1e-6)), 1)
+
+    units = {unit.label: unit for unit in used}.values()
+    points = min(max(affordable // len(units), 1), _MOST_POINTS)
+    others = [address for unit in units for address in _spread(plan.law_of(unit), points)]
+    covered = {_place(address) for address in (*anchors, *others)}
+    recorded = [place for place in code.stored.get(code.tag, ()) if place not in covered]
+    others += _addresses_at(recorded[-min(affordable, _MOST_POINTS) :], registered, plan)
     code.law = _summary([*anchors, *others], repeats)
 
     for tag, law in code.stored.items():
@@ -42,19 +51,36 @@ def check_law(code: Code, registered: Series, used: Sequence[Series], repeats: R
         code.tag = _NOT_REPRODUCIBLE
         return
     code.tag = _tag(_summary(anchors, repeats), digits=5)
-    if code.tag in code.stored:  # The change is slight, or shows only under other settings.
+    if code.tag in code.stored:  # The change is slight, or shows only at other places.
         code.tag = _tag(code.law, digits=12)
 
 
-def _addresses(series: Series, most: int) -> list[Address]:
+def _spread(series: Series, most: int) -> list[Address]:
     points = spread_points(series.unit.value.space, most)
     return [Address(series, point_key(point), 0) for point in points]
 
 
+def _place(address: Address) -> str:
+    """A name for the distribution, the same under every SPEC that holds it."""
+    unit = address.series.unit
+    usual = dict(unit.registered.settings) | {"n": unit.registered.n}
+    actual = dict(unit.value.settings) | {"n": unit.value.n}
+    changed = sorted(key for key in unit.changes if key in usual and actual[key] != usual[key])
+    spec = spell(unit.value.name, {key: actual[key] for key in changed})
+    return f"{spec}\n{address.point}"
+
+
+def _addresses_at(places: Sequence[str], registered: Configured[Unit], plan: Plan) -> list[Address]:
+    pairs = [place.rpartition("\n")[::2] for place in places]
+    specs = {spec for spec, _ in pairs}
+    laws = {spec: plan.law_of(registered.changed(**parse(spec)[1])) for spec in specs}
+    return [Address(laws[spec], point, 0) for spec, point in pairs]
+
+
 def _summary(addresses: Sequence[Address], repeats: Repeats) -> Json:
-    """The numbers at each point where the unit does not fail."""
+    """The numbers at each place where the unit does not fail."""
     return {
-        f"{address.series.unit.label} {address.point}": _numbers(block)
+        _place(address): _numbers(block)
         for address, block in zip(addresses, repeats.once(addresses), strict=True)
         if not block.failure
     }

@@ -1,7 +1,6 @@
 """The series that a run plans to use, and those by which it checks users' code."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..errors import InputError
@@ -17,8 +16,6 @@ from ..tasks.unit import Unit
 from .packing import Packer
 from .series import Series
 from .versions import Code, Version, Versions
-
-_ELSEWHERE = 3  # Earlier scores by which to check a method that has none in this run.
 
 
 class Plan:
@@ -51,36 +48,43 @@ class Plan:
         self.series.append(series)
         return series
 
-    def laws(self, series: Sequence[Series]) -> list[Series]:
-        """Series that sum up one unit's law: first as registered, then as these series use it."""
-        registered = series[0].unit.registered
-        used = {one.unit.label: one.unit for one in series}
-        units = [Configured.unchanged(registered), *used.values()]
-        return [replace(self._make(unit, None, law_summary, "law"), seed=0) for unit in units]
+    def law_of(self, unit: Configured[Unit]) -> Series:
+        """The series that sums up a unit's law."""
+        return replace(self._make(unit, None, law_summary, "law"), seed=0)
 
-    def elsewhere(self, code: Code) -> list[Series]:
-        """The series of a method's latest scores on other units, or with other seeds."""
-        methods = {
-            one.method.label: one.method
-            for one in self.series
-            if one.method and one.method_version and one.method_version.code is code
-        }
+    def stored_series(self, code: Code) -> Iterator[tuple[Score, Series]]:
+        """A method's stored scores that this process can repeat, each with a series that does.
+
+        Those on the run's own units come first, as they compete with its scores; then the latest.
+        """
+        own = [one for one in self.series if one.method_version and one.method_version.code is code]
+        methods = {one.method_label: one.method for one in own}
+        units = {one.unit.value.name for one in own}
         scores = [
             score
             for score in self.scores_of(code)
-            if score.study == "score" and (score.method in methods or not score.grid_used)
+            if score.study == "score" and len(score.series) == 1
         ]
-        # A built-in unit needs no check of its own, so it comes first.
-        scores.sort(key=lambda s: (s.unit_name in UNITS.built_in, recency(s)), reverse=True)
-        found: dict[Series, None] = {}
+        scores.sort(key=lambda score: (score.unit_name in units, recency(score)), reverse=True)
         for score in scores:
-            if len(found) == _ELSEWHERE:
-                break
-            with suppress(InputError):  # Its unit is not registered in this process.
+            if score.grid_used and score.method not in methods:
+                continue
+            try:
                 method = methods.get(score.method) or METHODS.pick(score.method)
                 series = self._make(UNITS.pick(score.unit), method, true_risk, "risk")
-                found[replace(series, seed=score.seed)] = None
-        return [series for series in found if series not in self.series]
+            except InputError:  # Its unit is not registered in this process.
+                continue
+            if score.method_version == str(series.method_version):
+                yield score, replace(series, seed=score.seed)
+
+    def was_irreproducible(self, code: Code) -> bool:
+        """Whether a stored score has marked this version. Two repeats of it might agree by luck."""
+        version = str(code.version)
+        return any(
+            score.irreproducible == code.title
+            and version in (score.method_code, score.base_version, score.subject_version)
+            for score in self.scores
+        )
 
     def scores_of(self, method: Code) -> list[Score]:
         """The stored scores of a method in its present version, with any settings."""

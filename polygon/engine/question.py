@@ -10,7 +10,7 @@ from ..tasks.unit import Unit
 from .options import Options
 from .plan import Plan
 from .series import short_hash
-from .versions import Version
+from .versions import Code, Version
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Question:
             method_settings=_storable(method.learner.settings(), self.method.spelt_changes),
             method_version=str(plan.versions.of_configured(self.method)),
             method_code=str(plan.versions.of_method(self.method.registered)),
+            depends_on=self._depends_on(),
             grid_offered=offered,
             grid_used=used,
             build=short_hash([shipment.fingerprint for shipment in shipments]),
@@ -61,6 +62,19 @@ class Question:
             irreproducible=self.irreproducible(plan),
             details=self.details,
         )
+
+    def methods(self, plan: Plan) -> list[Code]:
+        """The methods that it is about: its own and any rival, but not a base level."""
+        codes = [plan.versions.of_method(self.method.registered).code]
+        if isinstance(self.subject_version, Version) and self.subject_version.code.what == "method":
+            codes.append(self.subject_version.code)
+        return codes
+
+    def _depends_on(self) -> dict[str, str]:
+        """The versions of the registered methods and functions that are its base level or rival."""
+        versions = self.base_version, self.subject_version
+        codes = [version.code for version in versions if isinstance(version, Version)]
+        return {c.title: str(c.version) for c in codes if c.what in ("method", "base level")}
 
     def irreproducible(self, plan: Plan) -> str | None:
         """The first of its unit, method, base level and subject that is not reproducible."""

@@ -1,11 +1,12 @@
 """Checking that a user's method, base level or risk estimator still gives its stored replicates.
 
-A repeat may disagree for three reasons: the code behaves differently, it is not reproducible, or
-it has amplified the rounding of another processor. Only the first makes a new version.
+A repeat may disagree because the code behaves differently, and that makes a new version. It may
+also be that the code is not reproducible, that it has amplified the rounding of another processor,
+or that an upgrade has changed its random numbers. Then only a change on average counts.
 """
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from math import sqrt
 from typing import NamedTuple
@@ -27,9 +28,19 @@ _ROUNDING = 1e-5
 _NEGLIGIBLE = 0.001
 _AMPLIFIED = 0.02
 _ENOUGH = 8
-# How often chance alone may pass for a change. Code that is not reproducible runs that risk anew
-# in every run.
-_FALSE_ALARM = {True: 1e-2, False: 1e-4}
+_LEANING = 1e-2  # The p-value at which they lean one way.
+# The p-value at which results that cannot agree have changed. Chance gets this try in every run.
+_SHIFTED = 1e-4
+
+
+class Evidence(NamedTuple):
+    """The key of stored replicates, and a series that computes them afresh.
+
+    The series has another key if libraries, or Polygon, have changed since.
+    """
+
+    series: Series
+    key: str
 
 
 class Stored(NamedTuple):
@@ -37,24 +48,32 @@ class Stored(NamedTuple):
 
     address: Address
     block: Block
+    same_build: bool
 
 
 class ReplicateCheck:
-    """Holds one piece of a user's code against the replicates of its series."""
+    """Holds one piece of a user's code against the replicates of its series.
+
+    `evidence` says what is stored under the tag that the code has at that moment.
+    """
 
     def __init__(
-        self, code: Code, series: Sequence[Series], log: ReplicateLog, repeats: Repeats
+        self,
+        code: Code,
+        evidence: Callable[[], list[Evidence]],
+        log: ReplicateLog,
+        repeats: Repeats,
     ) -> None:
         self.code = code
-        self._series = series
+        self._evidence = evidence
         self._log = log
         self._repeats = repeats
 
     def sample(self, most: int = _FEW) -> list[Stored]:
         """Some of the replicates that are stored under the code's present tag, for each setting."""
-        by_setting: dict[str | None, list[Series]] = {}
-        for series in self._series:
-            by_setting.setdefault(series.method_label, []).append(series)
+        by_setting: dict[str | None, list[Evidence]] = {}
+        for evidence in self._evidence():
+            by_setting.setdefault(evidence.series.method_label, []).append(evidence)
         chosen = []
         for group in by_setting.values():
             seconds = _SECONDS / len(by_setting) * sqrt(most / _FEW)
@@ -73,26 +92,40 @@ class ReplicateCheck:
         if not differing:
             return False
         addresses = [stored.address for stored in differing]
-        if any(block.failure for block in self._repeats.once(addresses)):
-            return True
         if self.code.reproducible:
             self.code.reproducible = self._repeats.is_reproducible(addresses[:2], _agree)
-        if self.code.reproducible and any(map(self._is_from_this_processor, differing)):
+        elif len(differing) == len(sample) >= _FEW and self._is_steady_now(addresses):
             return True
-        return self._has_changed_on_average()
+        if not self.code.reproducible:
+            return self._chance_of_differences() < _SHIFTED
+
+        if any(block.failure for block in self._repeats.once(addresses)):
+            return True
+        same_build = [stored for stored in differing if stored.same_build]
+        if not same_build:
+            return self._chance_of_differences() < _SHIFTED
+        return any(map(self._is_from_this_processor, same_build)) or not self._is_rounding()
 
     def adopt_older_tag(self) -> bool:
         """Look for an earlier behaviour that the code has gone back to, and take its tag."""
+        present = self.code.tag
         for tag in list(self.code.stored)[1 : 1 + _OLDER_TAGS]:
             self.code.tag = tag
             sample = self.sample()
             if sample and not self._differing(sample):
                 return True
+        self.code.tag = present
         return False
 
-    def _stored(self, series: Series) -> Iterator[Stored]:
+    def _is_steady_now(self, addresses: Sequence[Address]) -> bool:
+        """Whether code that was marked has since been given a seed, or begun to fail for good."""
+        return self._repeats.is_reproducible(addresses, _agree)
+
+    def _stored(self, evidence: Evidence) -> Iterator[Stored]:
         """A series's replicates, in an order that soon visits points far apart."""
-        blocks = [block for block in self._log.blocks(series.key) if not block.failure]
+        series, key = evidence
+        same_build = key == series.key
+        blocks = [block for block in self._log.blocks(key) if not block.failure]
         blocks.sort(key=lambda block: (block.params, block.first))
         # Multiples of the golden ratio fall evenly on a circle, however many are taken.
         order = np.argsort((np.arange(len(blocks)) + 1) * (sqrt(5) - 1) / 2 % 1).argsort()
@@ -100,7 +133,7 @@ class ReplicateCheck:
             for block in (blocks[index] for index in order if row < len(blocks[index])):
                 values = {name: v[row : row + 1] for name, v in block.measurements.items()}
                 address = Address(series, block.params, block.first + row)
-                yield Stored(address, Block(block.params, address.replicate, values))
+                yield Stored(address, Block(block.params, address.replicate, values), same_build)
 
     def _differing(self, sample: Sequence[Stored]) -> list[Stored]:
         fresh = self._repeats.once([stored.address for stored in sample])
@@ -111,37 +144,43 @@ class ReplicateCheck:
         (fresh,) = self._repeats.once([stored.address])
         return bool(fresh.measurements["processor"] == stored.block.measurements["processor"])
 
-    def _has_changed_on_average(self) -> bool:
+    def _is_rounding(self) -> bool:
+        """Whether the differences from another processor's replicates are small and unbiased."""
+        differences = self._differences()
+        size = np.abs(differences).mean()
+        if size <= _NEGLIGIBLE:
+            return True
+        if size > _AMPLIFIED or len(differences) < _ENOUGH:
+            return False
+        return self._chance_of_differences() >= _LEANING
+
+    def _chance_of_differences(self) -> float:
+        """The p-value of a paired t-test of fresh against stored results; 1 if they are too few."""
         from scipy.stats import ttest_1samp
 
+        differences = self._differences()
+        if len(differences) < _FEW or not differences.any():
+            return 1.0
+        with warnings.catch_warnings(action="ignore"):  # The differences may all be equal.
+            return float(ttest_1samp(differences, 0).pvalue)
+
+    def _differences(self) -> np.ndarray:
+        """Fresh less stored results of many replicates, as shares of their units' scales."""
         sample = self.sample(_MANY)
         fresh = self._repeats.once([stored.address for stored in sample])
-        differences = np.array(
-            [
-                (_results(block)[0] - _results(stored.block)[0])
-                / stored.address.series.unit.value.loss_scale
-                for stored, block in zip(sample, fresh, strict=True)
-                if not block.failure
-            ]
-        )
-        size = np.abs(differences).mean()
-        if self.code.reproducible:
-            if size <= _NEGLIGIBLE:
-                return False
-            if size > _AMPLIFIED or len(differences) < _ENOUGH:
-                return True
-        if len(differences) < _FEW:
-            return False
-        with warnings.catch_warnings(action="ignore"):  # The differences may all be equal.
-            chance = ttest_1samp(differences, 0).pvalue
-        return bool(chance < _FALSE_ALARM[self.code.reproducible])
+        differences = []
+        for stored, block in zip(sample, fresh, strict=True):
+            if not block.failure:
+                scale = stored.address.series.unit.value.loss_scale
+                differences.append((_results(block)[0] - _results(stored.block)[0]) / scale)
+        return np.array(differences)
 
 
 def _agree(one: Block, other: Block) -> bool:
     """Whether two results are equal but for rounding. A limit or a kill shows nothing."""
-    for block in (one, other):
-        if block.failure:
-            return block.failure.cause in ("timeout", "memory", "killed")
+    causes = [block.failure.cause for block in (one, other) if block.failure]
+    if causes:
+        return len(causes) == 2 or causes[0] in ("timeout", "memory", "killed")
     first = _results(one)
     second = _results(other)
     if first.shape != second.shape:

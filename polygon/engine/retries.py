@@ -27,12 +27,15 @@ def retry_failures(scores: Sequence[Score], plan: Plan, repeats: Repeats) -> Ret
     to_repeat: dict[Address, list[int]] = defaultdict(list)  # With the scores that they failed.
     standing: dict[Series, list[Block]] = defaultdict(list)
     still_failed = set()
-    for index, failures in earlier.items():
-        for failure in failures:
+    for index, failed_scores in earlier.items():
+        for failed in failed_scores:
+            failure = failed.failure
+            assert failure
             address = _address(failure, scores[index], plan.series)
             if address is None:
                 continue  # If it still fails, the job itself will meet it.
-            if scores[index].irreproducible and failure.replicate > 0:
+            had_worked = failure.replicate > 0 or failed.replicates > 0
+            if scores[index].irreproducible and had_worked:
                 # Such code may pass by luck, and a failure is never redrawn.
                 block = Block(address.point, address.replicate, failure=failure)
                 standing[address.series].append(block)
@@ -49,8 +52,8 @@ def retry_failures(scores: Sequence[Score], plan: Plan, repeats: Repeats) -> Ret
     return Retried(marked, standing)
 
 
-def _earlier_failures(scores: Sequence[Score], stored: Sequence[Score]) -> dict[int, list[Failure]]:
-    """By the position of each score that has any, the stored failures of its code."""
+def _earlier_failures(scores: Sequence[Score], stored: Sequence[Score]) -> dict[int, list[Score]]:
+    """By the position of each score that has any, the stored scores in which its code failed."""
     if not any(score.failure for score in stored):
         return {}
     together = spelt_alike([*scores, *stored])
@@ -61,7 +64,7 @@ def _earlier_failures(scores: Sequence[Score], stored: Sequence[Score]) -> dict[
     earlier = {}
     for index, score in enumerate(together[: len(scores)]):
         olds = unmended(by_entry[entry_of(score)])
-        if failures := [old.failure for old in olds if old.failure and old.failure.is_final]:
+        if failures := [old for old in olds if old.failure and old.failure.is_final]:
             earlier[index] = failures
     return earlier
 

@@ -93,7 +93,9 @@ class Run:
         log = ReplicateLog(self._store, self._id)
         stamp = History(self.plan.scores).next_stamp(self._id, self._time)
         if options.force:
-            self.plan.versions.tag_methods(self._tag)
+            for job in jobs:
+                for code in job.question.methods(self.plan):
+                    code.tag = self._tag
 
         with ExitStack() as stack:
             # A run that finds everything in the store starts no cluster.

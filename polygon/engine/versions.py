@@ -121,12 +121,6 @@ class Versions:
         used = [method.changes[key] for key in method.spellings]
         return digests(offered), digests(used)
 
-    def tag_methods(self, tag: str) -> None:
-        """Make every method a new version."""
-        for code in self._codes.values():
-            if code.what == "method":
-                code.tag = tag
-
     def record(self) -> Json:
         """What later runs need in order to recognise these versions."""
         return {

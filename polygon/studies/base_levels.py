@@ -48,7 +48,9 @@ def base_level(plan: Plan, unit: Configured[Unit], level: Level | None) -> Base:
             return Base("zero")
         level = "bayes"
     if callable(level):
-        return _of_function(plan, unit, getattr(level, "__name__", "function"), level)
+        # Such a function is not registered, so another unit's may have the same name.
+        name = getattr(level, "__name__", "function")
+        return _of_function(plan, unit, level, plan.versions.of_function("function", name, level))
     if not isinstance(level, str):
         raise InputError(f"a base level is a name or a function, such as `lambda: {level!r}`")
     if level in ("bayes", "linear"):
@@ -65,7 +67,9 @@ def base_level(plan: Plan, unit: Configured[Unit], level: Level | None) -> Base:
 
     name = parse(level)[0]
     if name in BASE_LEVELS.all():
-        return _of_function(plan, unit, name, BASE_LEVELS.pick(level).value.function)
+        function = BASE_LEVELS.pick(level).value.function
+        version = plan.versions.of_function("base level", name, function)
+        return _of_function(plan, unit, function, version)
     if name not in METHODS.all():
         if level == "zero":  # A user's own level or method of this name comes first.
             return Base("zero")
@@ -116,14 +120,14 @@ def _why_no_bayes_risk(unit: Unit) -> str | None:
 
 
 def _of_function(
-    plan: Plan, unit: Configured[Unit], name: str, function: Callable[..., float]
+    plan: Plan, unit: Configured[Unit], function: Callable[..., float], version: Version
 ) -> Base:
+    name = version.code.name
     if unit.value.simulated and "bayes" in inspect.signature(function).parameters:
         raise InputError(
             f"the base level {name} takes `bayes`, but unit {unit.value.name} is a simulator, "
             "whose Bayes risk is only estimated; take bayes itself, or work it out in the function"
         )
-    version = plan.versions.of_function("base level", name, function)
     measure = partial(given_level, function)
     series = plan.add(unit, None, measure, f"base level {name}", version=version)
     return Base(name, version, series, constant=True)

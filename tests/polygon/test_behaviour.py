@@ -281,3 +281,92 @@ def test_a_numba_signature():
         words = "--load", "mine.py", "--load", write("compiled.py", source.format(kind))
         polygon_cli("run", *words, "--unit", "zero", "--method", "shifted", "--replicates", 4)
         assert polygon.leaderboard()[0]["score"] == pytest.approx(level**2)
+
+
+def test_a_law_is_compared_whichever_spec_holds_it():
+    @polygon.unit("sites", kind="regression", dim=1, space={"site": list("abcdefg")})
+    def sites(X, site):
+        return 0 * X[:, 0] + (float(Path("height").read_text()) if site == "b" else 0)
+
+    run("sites:site=b", "ten")
+    write("height", "-10")
+    assert run("sites", "ten")[0]["score"] == pytest.approx(400)
+    write("height", "-20")
+    run("sites:site=c,n=7", "ten")
+    assert list(found(polygon.leaderboard())) == [("sites:site=c,n=7", "ten")]
+
+
+def test_a_change_that_also_mends_a_failure():
+    @polygon.register("both", kind="regression")
+    def both(X, y):
+        level = float(Path("level").read_text())
+        assert len(y) == 100 or level > 2
+        return lambda new: np.full(len(new), level)
+
+    run(["zero", "zero:n=30"], "both")
+    write("level", "3")
+    run("zero:n=30", "both")
+    assert found(polygon.leaderboard()) == pytest.approx({("zero:n=30", "both"): 9})
+
+
+def test_a_file_that_is_missing_for_a_while_costs_nothing():
+    before = found(run(["zero", "zero:n=30"], "from-file"))
+    Path("level").rename("away")
+    assert run("zero", "from-file").failed
+    Path("away").rename("level")
+    run("zero", "from-file")
+    assert computed() == 0 and found(polygon.leaderboard()) == before
+
+
+def test_a_colleagues_scores_from_other_data_are_found_out():
+    run("zero", "from-file")
+    write("level", "3")
+    run("zero", "from-file", store="theirs", seed=1, replicates=30)
+    write("level", "2")
+    shutil.copytree("theirs", "polygon-results", dirs_exist_ok=True)
+    run("zero", "from-file")
+    assert found(polygon.leaderboard()) == pytest.approx({("zero", "from-file"): 4})
+
+
+def test_a_copied_project_with_other_data():
+    source = """
+        from pathlib import Path
+        import numpy as np, polygon
+
+        @polygon.register("beside", kind="regression")
+        def beside(X, y):
+            level = float(Path(__file__).with_name("level").read_text())
+            return lambda new: np.full(len(new), level)
+    """
+    for folder, level, units in (("old", 2, ["zero", "zero:n=30"]), ("new", 3, ["zero"])):
+        write(f"{folder}/level", str(level))
+        words = "--load", "mine.py", "--load", write(f"{folder}/beside.py", source)
+        named = [f"--unit={unit}" for unit in units]
+        polygon_cli("run", *words, *named, "--method", "beside", "--replicates", 4)
+    assert found(polygon.leaderboard()) == pytest.approx({("zero", "beside"): 9})
+
+
+def test_rerunning_never_redraws_the_failure_of_an_irreproducible_method():
+    @polygon.register("flaky", kind="regression")
+    def flaky(X, y):
+        rng = np.random.default_rng()
+        with open("fits", "a") as fits:
+            fits.write(".")
+            assert fits.tell() not in (5, 17, 18, 30)
+        level = rng.normal(1, 0.01)
+        return lambda new: np.full(len(new), level)
+
+    boards = [run("zero", "flaky", workers=1) for _ in range(4)]
+    assert all(board.failed and not board.notes for board in boards)
+    assert len({board[0]["method_version"] for board in boards}) == 1
+
+
+def test_a_method_that_is_given_a_seed_loses_its_mark(monkeypatch):
+    @polygon.register("seedable", kind="regression")
+    def seedable(X, y):
+        level = np.random.default_rng(int(os.environ["SEED"]) or None).normal()
+        return lambda new: np.full(len(new), level)
+
+    for seed, mark in (("0", "method seedable"), ("1", None)):
+        monkeypatch.setenv("SEED", seed)
+        assert run("zero", "seedable")[0]["irreproducible"] == mark

@@ -59,7 +59,7 @@ def test_an_edit_of_polygon_itself_hides_no_score(tmp_path):
     assert polygon.sql("select count(*) as rows from replicates")[0]["rows"] == 24
 
 
-def test_an_upgraded_library_recomputes_and_hides_nothing(tmp_path):
+def test_an_upgraded_library_recomputes_and_hides_nothing_unless_it_changes_a_method(tmp_path):
     source = f"""{ZERO}
 import big_library
 
@@ -87,6 +87,7 @@ def mine(X, y):
     assert run("2", 3, "--unit", "lifted", "--method", "mine") == first
     assert polygon.status()[-1]["replicates"] == 4
     changed = run("3", 2, "--unit", "lifted", "--method", "mine")
+    del first["zero", "mine"]  # The method is no longer the one that got this score.
     assert changed == pytest.approx(first | {("lifted", "mine"): 1})
 
 
@@ -240,3 +241,33 @@ def test_a_notebook_is_given_a_python_call(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         eval(call)
     assert np.array_equal(np.random.get_state()[1], state)
+
+
+def test_an_edited_base_level_outdates_its_boards_on_every_unit():
+    def register(level):
+        polygon.base("level", replace=True)(lambda: level)
+        register_constant(level)
+
+    register(1)
+    for base in ("level", "mine"):
+        polygon.run(["zero", "zero:n=50"], "mean", base=base, replicates=4)
+    register(2)
+    polygon.run("linear-dense:noise=1", "mean", base="level", replicates=4)
+    polygon.run("linear-dense:noise=1", "mine", replicates=4)
+    assert {row["unit"] for row in polygon.leaderboard()} == {"linear-dense:noise=1"}
+
+
+def test_force_renews_no_base_level():
+    polygon.run("cells:p=0", ["tree", "fisher"], base="majority", replicates=4)
+    polygon.run("cells:p=0", "tree", base="majority", replicates=4, force=True)
+    assert set(found()) == {"tree", "fisher"}
+
+
+def test_a_short_trial_on_an_uneven_grid_displaces_nothing():
+    polygon.unit("uneven", kind="classification", dim=1, n=10, space={"k": range(1, 31)})(
+        lambda X, k: 0.4 + 0 * X[:, 0]
+    )
+    (precise,) = polygon.run("uneven", "majority", replicates=500)
+    for seed in range(1, 6):
+        polygon.run("uneven", "majority", replicates=4, seed=seed)
+    assert polygon.leaderboard().rows == [precise]
