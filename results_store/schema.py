@@ -4,7 +4,9 @@ import pyarrow as pa
 
 FORMAT = 2
 
-_TEXT, _FLOAT, _WHOLE = pa.string(), pa.float64(), pa.int64()
+_TEXT = pa.string()
+_FLOAT = pa.float64()
+_WHOLE = pa.int64()
 _TEXTS = pa.list_(_TEXT)
 _RUN = {"run": _TEXT, "time": pa.timestamp("us", "UTC"), "sequence": _WHOLE, "follows": _TEXTS}
 

@@ -44,7 +44,8 @@ def _still_valid(entry: Sequence[Score]) -> list[Score]:
         # Format 1 gave a fixed number of replicates a bound without clearing their tail.
         if score.sequence < 0 and not score.precision and not latest.is_rankable:
             return False
-        old, new = score.estimate, latest.estimate
+        old = score.estimate
+        new = latest.estimate
         overlap = old.lower <= new.upper and new.lower <= old.upper
         return overlap and score.replicates > latest.replicates
 

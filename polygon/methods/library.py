@@ -12,7 +12,8 @@ from ..tasks.space import Choice, Integer, Real
 from .adapters import LibraryLearner
 from .method import F, built_in
 
-_COUNT, _POSITIVE = Integer(1, 10_000), Real(1e-12, 1e12)
+_COUNT = Integer(1, 10_000)
+_POSITIVE = Real(1e-12, 1e12)
 _KERNEL = Choice(("rbf", "linear", "poly", "sigmoid"))
 
 
@@ -39,7 +40,8 @@ def _scale_inputs(estimator: Any) -> Any:
 
 
 def _scale_both(estimator: Any) -> Any:
-    scaler, inner = _new("preprocessing.StandardScaler"), _scale_inputs(estimator)
+    scaler = _new("preprocessing.StandardScaler")
+    inner = _scale_inputs(estimator)
     return _new(
         "compose.TransformedTargetRegressor", inner, transformer=scaler, check_inverse=False
     )
