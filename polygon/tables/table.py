@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from polygon.errors import InputError, unknown
+from polygon.errors import InputError, public, unknown
 from polygon.tables.cells import Cells, Reading
 from polygon.tables.columns import Column, Parsed, decimal_mark, parse, tidy
 from polygon.tables.sources import from_file, from_memory, to_array
@@ -65,6 +65,7 @@ class Table:
         }
 
 
+@public
 def read_table(
     source: object,
     target: str | int | ArrayLike,
@@ -74,18 +75,30 @@ def read_table(
     keep: Columns = (),
     categorical: Columns = (),
     drop_missing_target: bool = False,
-    **options: Any,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip: int = 0,
+    sheet: str | int | None = None,
+    missing: Sequence[str] = (),
+    encoding: str = "utf-8",
 ) -> Table:
     """Read a file, a pandas, Polars or Arrow table, or a 2-D array.
 
     A column is given by its name, its number from 1, or "last". `target` may also be an array of
-    values. `keep` holds on to columns that would be left out; `options` are those of `Reading`.
+    values. The other parameters are those of `polygon.assess`, which describes them.
     """
     if kind not in (None, "classification", "regression"):
         raise unknown("--kind", str(kind), ("classification", "regression"))
-    for name in options.keys() - Reading.__annotations__:
-        raise unknown("option", name, Reading.__annotations__)
-    reading = Reading(**options)
+    reading = Reading(
+        delimiter=delimiter,
+        decimal=decimal,
+        header=header,
+        skip=skip,
+        sheet=sheet,
+        missing=missing,
+        encoding=encoding,
+    )
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     try:
         named = target if isinstance(target, str) and not target.isdecimal() else None
