@@ -94,6 +94,8 @@ class ProfilePoint(Record):
     replicates: int
     failed: int = 0
     open_tail: bool = False  # Whether the mean may not exist.
+    warnings: int = 0  # The replicates that gave one,
+    fallbacks: int = 0  # and those in which the fallback stood in.
 
     @property
     def estimate(self) -> Estimate:

@@ -2,16 +2,18 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from .maps import Sparse, from_map, merge_rows, to_map
 from .records import Failure
-from .schema import COMMON, REPLICATES
+from .schema import COMMON, NOTE, REPLICATES
 from .store import Store, with_columns
 
 # What a failure says about the run that met it. Only `scores/` keeps that.
@@ -36,7 +38,7 @@ class Block:
 
     params: str
     first: int
-    measurements: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    measurements: dict[str, NDArray[Any]] = field(default_factory=dict)
     failure: Failure | None = None
 
     def __len__(self) -> int:
@@ -78,6 +80,22 @@ class ReplicateLog:
             yield from _decode(table)
         yield from self._pending.get(series, [])
 
+    def blocks_with(self, series: str, names: Collection[str]) -> Iterator[Block]:
+        """The failures, and the replicates that have these measurements from any run."""
+        if not names:
+            yield from self.blocks(series)
+            return
+        tables = list(self._stored(series))
+        if series in self._pending:
+            tables.append(_encode(self._labels[series], self._pending[series]))
+        if not tables:
+            return
+        table = pa.concat_tables(tables)
+        yield from _decode(table.filter(table["failure"].is_valid()))
+        for block in _decode(_distinct(table)):
+            if all(name in block.measurements for name in names):
+                yield block
+
     def distinct_rows(self, wanted: Container[str]) -> Iterator[pa.Table]:
         """The stored rows of these series, one series at a time and each replicate once."""
         for series in self._index:
@@ -113,7 +131,6 @@ def _encode(labels: SeriesLabels, blocks: list[Block]) -> pa.Table:
     lengths = [len(block) for block in blocks]
     count = sum(lengths)
     block_of_row = pa.array(np.repeat(np.arange(len(blocks)), lengths))
-    failed = np.repeat([block.failure is not None for block in blocks], lengths)
 
     columns = {
         name: pa.repeat(pa.scalar(value, REPLICATES.field(name).type), count)
@@ -124,15 +141,18 @@ def _encode(labels: SeriesLabels, blocks: list[Block]) -> pa.Table:
     failures = [_failure_json(block.failure) for block in blocks]
     columns["failure"] = pa.array(failures, pa.string()).take(block_of_row)
 
-    uncommon = {}
+    maps: dict[str, dict[str, Sparse]] = {"measurements": {}, "notes": {}}
     for name in dict.fromkeys(name for block in blocks for name in block.measurements):
-        values = np.concatenate([block.measurements.get(name, [np.nan]) for block in blocks])
+        values, present = _joined(blocks, name)
         if name in COMMON:
-            columns[name] = pa.array(values, mask=failed)
+            columns[name] = pa.array(values, mask=~present)
+        elif name.startswith(NOTE):
+            maps["notes"][name.removeprefix(NOTE)] = Sparse(values, present & values.astype(bool))
         else:
-            uncommon[name] = values
-    if uncommon:
-        columns["measurements"] = _map_column(uncommon, failed)
+            maps["measurements"][name] = Sparse(values, present)
+    for name, entries in maps.items():
+        if entries:
+            columns[name] = to_map(entries, REPLICATES.field(name).type)
 
     every = [columns.get(column.name, pa.nulls(count, column.type)) for column in REPLICATES]
     return pa.table(every, schema=REPLICATES)
@@ -145,26 +165,37 @@ def _failure_json(failure: Failure | None) -> str | None:
     return json.dumps({name: values[name] for name in values if name not in _FIELDS_OF_THE_RUN})
 
 
-def _map_column(values: dict[str, NDArray[np.float64]], failed: NDArray[np.bool_]) -> pa.MapArray:
-    """For each replicate, a map from names to values. That of a failed replicate is empty."""
-    sizes = np.where(failed, 0, len(values))
-    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
-    succeeded = np.count_nonzero(~failed)
-    keys = pa.array(list(values)).take(np.tile(np.arange(len(values)), succeeded))
-    items = np.column_stack(list(values.values()))[~failed].ravel()
-    return pa.MapArray.from_arrays(offsets, keys, items)
+def _joined(blocks: list[Block], name: str) -> Sparse:
+    """A measurement of all the blocks, some of which may lack it."""
+    present = [name in block.measurements for block in blocks]
+    parts = [
+        block.measurements[name] if has else np.zeros(len(block))
+        for block, has in zip(blocks, present, strict=True)
+    ]
+    return Sparse(np.concatenate(parts), np.repeat(present, [len(block) for block in blocks]))
 
 
 def _distinct(table: pa.Table) -> pa.Table:
     """The rows with each replicate once, preferring a success to a failure.
 
-    Two runs at once may store one replicate twice, and a later one may mend a failure.
+    Two runs at once may store one replicate twice, and a later one may mend a failure. One that
+    was fitted again for another metric keeps the metrics of all its rows.
     """
     points = table["params"].combine_chunks().dictionary_encode().indices.to_numpy()
     keys = table["replicate"].to_numpy() * (points.max() + 1) + points
     order = np.argsort(table["failure"].is_valid().to_numpy(), kind="stable")
-    firsts = order[np.unique(keys[order], return_index=True)[1]]
-    return table if len(firsts) == len(table) else table.take(np.sort(firsts))
+    distinct_keys, positions = np.unique(keys[order], return_index=True)
+    if len(distinct_keys) == len(table):
+        return table
+    firsts = order[positions]
+    kept = np.sort(firsts)
+    distinct = table.take(kept)
+    new_rows = kept.searchsorted(firsts[distinct_keys.searchsorted(keys)])
+    for index, column in enumerate(table.schema):
+        if pa.types.is_map(column.type):
+            merged = merge_rows(table[column.name], new_rows, len(kept))
+            distinct = distinct.set_column(index, column, merged)
+    return distinct
 
 
 def _decode(table: pa.Table) -> Iterator[Block]:
@@ -175,16 +206,20 @@ def _decode(table: pa.Table) -> Iterator[Block]:
     if not len(table):
         return
     values = {name: table[name].to_numpy() for name in COMMON if not table[name].null_count}
-    others = table["measurements"].combine_chunks()
-    if not others.null_count:
-        items = others.items.to_numpy().reshape(len(table), -1)
-        values |= dict(zip(others.keys[: items.shape[1]].to_pylist(), items.T, strict=True))
+    others = from_map(table["measurements"])
+    values |= {NOTE + name: note.values for name, note in from_map(table["notes"]).items()}
     params = table["params"].combine_chunks().dictionary_encode()
     point = params.indices.to_numpy()
     replicate = table["replicate"].to_numpy()
-    # A block ends where the distribution changes, or the replicates are not consecutive.
-    breaks = np.flatnonzero((np.diff(point) != 0) | (np.diff(replicate) != 1)) + 1
+    # A block has one distribution, consecutive replicates and the same measurements throughout.
+    ends = (np.diff(point) != 0) | (np.diff(replicate) != 1)
+    for other in others.values():
+        ends |= np.diff(other.present)
+    breaks = np.flatnonzero(ends) + 1
     names = params.dictionary.to_pylist()
     for start, stop in zip([0, *breaks], [*breaks, len(table)], strict=True):
         part = {name: column[start:stop] for name, column in values.items()}
+        for name, other in others.items():
+            if other.present[start]:
+                part[name] = other.values[start:stop]
         yield Block(names[point[start]], int(replicate[start]), part)

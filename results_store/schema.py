@@ -11,7 +11,12 @@ _TEXTS = pa.list_(_TEXT)
 _RUN = {"run": _TEXT, "time": pa.timestamp("us", "UTC"), "sequence": _WHOLE, "follows": _TEXTS}
 
 # Measurements with a column of their own. All others go by name into `measurements`.
-COMMON = ("risk", "empirical_risk", "bayes_risk", "worst_risk", "one_class", "seconds", "processor")
+COMMON = (
+    *("risk", "empirical_risk", "bayes_risk", "worst_risk", "one_class", "seconds", "processor"),
+    *("fit_seconds", "predict_seconds", "warnings", "fallbacks"),
+)
+# A measurement whose name starts so is text, or None. It goes into `notes`, without the prefix.
+NOTE = "note:"
 
 REPLICATES = pa.schema(
     {
@@ -20,6 +25,7 @@ REPLICATES = pa.schema(
         "replicate": _WHOLE,
         **dict.fromkeys(COMMON, _FLOAT),
         "measurements": pa.map_(_TEXT, _FLOAT),
+        "notes": pa.map_(_TEXT, _TEXT),
         "failure": _TEXT,
     }
 )

@@ -3,7 +3,7 @@
 A method sees the inputs reflected and permuted, the classes rotated and y's sign flipped.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,7 @@ class Symmetry:
         columns += self.offsets[replicate, self.order, None]
         return np.ascontiguousarray(columns).swapaxes(1, 2)
 
-    def show_labels(self, y: Array, X: Array) -> Array:
+    def show_labels(self, y: Array, X: Array | None) -> Array:
         """The labels at the distribution's own inputs X, as a method sees them."""
         label_shifts = self._shifts_at(X)
         if not self.classes:
@@ -79,6 +79,10 @@ class Symmetry:
         for shift in range(1, self.classes):
             shown = np.where(label_shifts == shift, np.roll(columns, shift, 0), shown)
         return np.moveaxis(shown, 0, -1)
+
+    def labels_undone(self) -> "Symmetry":
+        """A symmetry that shows labels, once shown by this one, as the distribution's own."""
+        return replace(self, label_shifts=-self.label_shifts % (self.classes or 2))
 
     def undo_boxes(self, lower: Array, upper: Array) -> tuple[Array, Array]:
         """Boxes of shown inputs, as boxes of the distribution's own."""

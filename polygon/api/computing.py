@@ -22,6 +22,7 @@ def run(
     units: Specs = None,
     methods: Specs = None,
     *,
+    metrics: Specs = None,
     base: Level | None = None,
     sizes: Iterable[int] = (),
     precision: float | None = None,
@@ -41,8 +42,11 @@ def run(
 
     Only what the store lacks is computed. A method's failure raises nothing: it is in the
     result's `failures`.
+
+    Args:
+        metrics: What else to measure of each fitted rule, such as 'auc'. `summary` shows them.
     """
-    found = score_methods(units, methods, base, sizes, running_options(locals()))
+    found = score_methods(units, methods, base, sizes, running_options(locals()), metrics)
     return Leaderboard(board_of(found.records), found.notes)
 
 

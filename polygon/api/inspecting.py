@@ -15,7 +15,7 @@ def registered(what: str | None = None) -> Listing:
     """List what is registered, with its settings.
 
     Args:
-        what: 'units', 'methods', 'estimators', 'bases' or 'losses'. Default: all of them.
+        what: 'units', 'methods', 'metrics', 'estimators', 'bases' or 'losses'. Default: all.
     """
     return Listing(list_registered(what))
 

@@ -44,6 +44,7 @@ def _top(
 @taking(
     shared.UNITS,
     shared.METHODS,
+    shared.MEASURED,
     shared.BASE,
     shared.SIZES,
     shared.SEARCH,
@@ -105,10 +106,10 @@ def curves(**options: Any) -> Any:
 @taking(shared.LOAD, shared.FORMAT)
 def listing(
     what: Annotated[
-        str | None, Argument(help="units, methods, estimators, bases or losses.")
+        str | None, Argument(help="units, methods, metrics, estimators, bases or losses.")
     ] = None,
 ) -> Any:
-    """List the units, methods, estimators and base levels."""
+    """List the units, methods, metrics, estimators and base levels."""
     return polygon.registered(what)
 
 

@@ -28,6 +28,11 @@ UNITS = {
     "units": _option(_MANY, "--unit", "SPEC", "A unit: name or name:key=value,... Repeatable.")
 }
 METHODS = {"methods": _option(_MANY, "--method", "SPEC", "A method, in the same form. Repeatable.")}
+MEASURED = {
+    "metrics": _option(
+        _MANY, "--metric", "NAME", "Measure this too, from the same fits. Repeatable."
+    )
+}
 SEED = {"seed": _option(int, "--seed", "S", f"Default: {defaults.SEED}.")}
 SIZES = {"sizes": _option(str, "--sizes", "N,N,...", "Repeat at each of these sample sizes.")}
 BASE = {

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..results_store.replicates import ReplicateLog
 from .law_check import check_law
+from .metric_check import has_changed
 from .plan import Plan
 from .repeats import Address, Repeats
 from .replicate_check import Evidence, ReplicateCheck, Stored
@@ -35,6 +36,25 @@ class Behaviour:
 
         steady = [one for one in series if _is_reproducible(one.method_version)]
         self._check(_by_code(steady, lambda one: one.measure_version))
+        self._check_metrics()
+
+    def _check_metrics(self) -> None:
+        planned = self._plan.with_metrics
+        users = dict.fromkeys(metric for one in planned for metric in one.metrics if metric.version)
+        for metric in users:
+            assert metric.version
+            own = [one for one in planned if metric in one.metrics]
+            elsewhere = self._plan.metric_elsewhere(metric)
+            keys = {one.key for one in own}
+            own += [one for one in elsewhere if one.key not in keys]
+            # Only a method that repeats itself can show that the metric is to blame.
+            steady = [one for one in own if all(code.reproducible for code in one.codes)]
+            if has_changed(metric, steady, self._log, self._repeats):
+                metric.version.code.tag = self._new_tag
+                self.notes.append(
+                    f"The {metric.version.code.title} has the same code as in its last run but "
+                    f"gives other values, {_CAUSES}. It is measured anew."
+                )
 
     def check_after(self) -> None:
         """Find out whether the code that has now stored its first replicates is reproducible."""

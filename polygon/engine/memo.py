@@ -34,7 +34,7 @@ class _Replicates:
         new = ~self.have[span]  # What a search has seen never changes under it.
         for name, values in block.measurements.items():
             if name not in self.columns:
-                self.columns[name] = np.zeros(len(self.have))
+                self.columns[name] = np.zeros(len(self.have), values.dtype)
             np.copyto(self.columns[name][span], values, where=new)
         self.have[span] = True
         self.asked[span] = True
@@ -66,6 +66,7 @@ class Memo:
         self.queued = 0  # The replicates in the queue.
         self.pace: float | None = None  # Seconds per replicate in this run.
         self.past_failures = False  # Whether work at a point goes on after an exception.
+        self.given_up: dict[str, str] = {}  # Why, for each metric that has hung or crashed.
         self._points: dict[str, _Replicates] = defaultdict(_Replicates)
 
     def add(self, block: Block) -> None:

@@ -1,11 +1,14 @@
 """The series that a run plans to use, and those by which it checks users' code."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import InputError
 from ..measures.law import law_summary
 from ..measures.measure import Measure
+from ..measures.metrics.definition import Metric
+from ..measures.metrics.measuring import RiskAndMetrics
 from ..measures.risk import true_risk
 from ..methods.method import Method
 from ..records import Score
@@ -14,8 +17,11 @@ from ..results_store.history import recency
 from ..specs import Configured
 from ..tasks.unit import Unit
 from .packing import Packer
-from .series import Series
+from .series import Series, StoredMetric
 from .versions import Code, Version, Versions
+
+_BUILD_DIGITS = 6
+_ELSEWHERE = 3  # Earlier scores by which to check a metric, besides the run's own.
 
 
 class Plan:
@@ -26,6 +32,8 @@ class Plan:
         self.scores = scores
         self.packer = Packer()
         self.series: list[Series] = []
+        self.with_metrics: list[Series] = []  # Each is one of `series`, with more columns.
+        self._measures: dict[tuple[Metric, ...], RiskAndMetrics] = {}
         self._seed = seed
 
     def add(
@@ -51,6 +59,43 @@ class Plan:
     def law_of(self, unit: Configured[Unit]) -> Series:
         """The series that sums up a unit's law."""
         return replace(self._make(unit, None, law_summary, "law"), seed=0)
+
+    def add_metrics(self, series: Series, metrics: Sequence[Metric]) -> Series:
+        """A series of risks with these metrics as well, from the same fits."""
+        if not metrics:
+            return series
+        self.with_metrics.append(self._extended(series, metrics))
+        return self.with_metrics[-1]
+
+    def _extended(self, series: Series, metrics: Sequence[Metric]) -> Series:
+        stored = tuple(map(self._stored, metrics))
+        measure = self._measures.setdefault(tuple(metrics), RiskAndMetrics(tuple(metrics)))
+        uses = sorted({module for metric in metrics for module in metric.uses})
+        unit, method, _ = series.shipments
+        shipments = unit, method, self.packer.pack("metrics", measure, uses)
+        return replace(series, shipments=shipments, metrics=stored, plain=series)
+
+    def _stored(self, metric: Metric) -> StoredMetric:
+        if not metric.is_users:
+            return StoredMetric(metric)
+        shipment = self.packer.pack(f"metric {metric.name}", metric.measure)
+        version = self.versions.of_function("metric", metric.name, metric.measure)
+        return StoredMetric(metric, version, shipment.fingerprint[:_BUILD_DIGITS])
+
+    def metric_elsewhere(self, stored: StoredMetric) -> list[Series]:
+        """The series of the latest scores with a user's metric, where their code is at hand."""
+        name = stored.metric.name
+        found: dict[Series, None] = {}
+        for score in sorted(self.scores, key=recency, reverse=True):
+            if len(found) == _ELSEWHERE:
+                break
+            if score.details.get("metrics", {}).get(name) in stored.columns:
+                with suppress(InputError):
+                    plain = self._make(
+                        UNITS.pick(score.unit), METHODS.pick(score.method), true_risk, "risk"
+                    )
+                    found[self._extended(replace(plain, seed=score.seed), [stored.metric])] = None
+        return list(found)
 
     def stored_series(self, code: Code) -> Iterator[tuple[Score, Series]]:
         """A method's stored scores that this process can repeat, each with a series that does.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results_store.replicates import Block, ReplicateLog
+from ..results_store.schema import COMMON
 from .repeats import Address, Repeats
 from .series import Series
 from .versions import Code
@@ -21,6 +22,7 @@ from .versions import Code
 _SECONDS = 2.0  # Of repeats for one method, beyond one fit for each of its settings.
 _FEW = 4  # Repeats that must agree,
 _MANY = 32  # and repeats that are compared on average if they cannot agree.
+_INCIDENTAL = ("seconds", "processor", "warnings")  # Code may warn once in each process.
 _OLDER_TAGS = 3
 _ROUNDING = 1e-5
 # On another processor, as shares of the unit's scale: a mean difference that never matters, and
@@ -190,7 +192,9 @@ def _agree(one: Block, other: Block) -> bool:
 
 
 def _results(block: Block) -> np.ndarray:
-    """A replicate's measurements, with the risk first and without its times."""
-    names = [name for name in block.measurements if not name.endswith(("seconds", "processor"))]
+    """A replicate's measurements, with the risk first and without its times, notes or metrics."""
+    names = [name for name in block.measurements if not name.endswith(_INCIDENTAL)]
+    if "fit_seconds" in block.measurements:  # That of a score, so all the rest are metrics.
+        names = [name for name in names if name in COMMON or name == "least_risk"]
     names.sort(key=lambda name: (name != "risk", name))
     return np.array([block.measurements[name][0] for name in names])

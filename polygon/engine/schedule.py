@@ -18,7 +18,7 @@ from .memo import Memo
 from .options import Options
 from .origin import with_origin
 from .progress import Progress
-from .series import Series, failed_block
+from .series import Series, failed_block, metric_at_fault
 
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster, Task
@@ -132,10 +132,11 @@ class Schedule:
 
     def _load(self, series: Series) -> Memo:
         memo = Memo(series)
-        retried = self._failures.get(series, ())
+        retried = self._failures.get(series.plain or series, ())
         for block in retried:
             memo.add(block)
-        for block in self._log.blocks(series.key):
+        columns = [column for metric in series.metrics for column in metric.columns]
+        for block in self._log.blocks_with(series.key, columns):
             if block.failure is None or self._would_fail_again(block.failure, bool(retried)):
                 memo.add(block)
         return memo
@@ -204,25 +205,31 @@ class Schedule:
     def _send(self, cluster: "Cluster", memo: Memo, replicates: int) -> None:
         series = memo.series
         spans = memo.take(replicates, _SPANS_IN_A_TASK)
-        arguments = series.seed, spans, memo.pace or 1.0, memo.past_failures
+        arguments = series.seed, spans, memo.pace or 1.0, memo.past_failures, dict(memo.given_up)
         task = cluster.submit(run_blocks, series.shipments, *arguments)
         self._tasks[task] = _Sent(memo, spans)
 
     def _receive(self, task: "Task", result: list[Measured | Fault] | Fault) -> None:
         memo, spans = self._tasks.pop(task)
-        blocks = [
-            failed_block(part, memo.series, spans[0].point, spans[0].first)
-            if isinstance(part, Fault)
-            else Block(*part)
-            for part in ([result] if isinstance(result, Fault) else result)
-        ]
+        series = memo.series
+        blocks = []
+        for part in [result] if isinstance(result, Fault) else result:
+            if not isinstance(part, Fault):
+                blocks.append(Block(part.point, part.first, series.as_stored(part.columns)))
+                # A metric that was given up is not stored, so that a later run tries it again.
+                kept = series.as_stored(part.columns, without=memo.given_up)
+                self._log.add(memo.labels, Block(part.point, part.first, kept))
+            elif metric := metric_at_fault(part):
+                memo.given_up.setdefault(metric, f"it was given up ({part.message})")
+            else:
+                blocks.append(failed_block(part, series, spans[0].point, spans[0].first))
+                self._log.add(memo.labels, blocks[-1])
         if measured := [block for block in blocks if not block.failure]:
             count = sum(len(block) for block in measured)
             memo.pace = sum(block.measurements["seconds"].sum() for block in measured) / count
             self._progress.computed(count)
         for block in blocks:
             memo.add(block)
-            self._log.add(memo.labels, block)
         memo.put_back(spans)
         for job in [job for job in self._active if memo.series in job.awaited]:
             self._advance(job)

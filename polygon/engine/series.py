@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..measures.measure import Columns
+from ..measures.metrics.definition import Metric
 from ..methods.method import Method
 from ..records import Failure
 from ..results_store.replicates import Block, SeriesLabels
+from ..results_store.schema import NOTE
 from ..specs import Configured
 from ..tasks.unit import Unit
 from ..workers.errors import Fault
@@ -15,9 +19,27 @@ from ..workers.shipping import Shipment
 from .versions import Code, Version
 
 
+@dataclass(frozen=True)
+class StoredMetric:
+    """A metric as the store knows it. A user's has a `version`, and its libraries' `build`."""
+
+    metric: Metric
+    version: Version | None = None
+    build: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        """Their names are final only once behaviour has been checked."""
+        suffix = f"{self.version}/{self.build}" if self.version else ""
+        return [column + suffix for column in self.metric.columns]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Series:
-    """Two series are equal if they compute the same, however their SPECs are spelt."""
+    """Two series are equal if they compute the same, however their SPECs are spelt.
+
+    Metrics only add columns to its replicates, so they are no part of its key.
+    """
 
     seed: int
     fingerprints: tuple[str, ...]
@@ -30,6 +52,18 @@ class Series:
     unit_version: Version = field(compare=False)
     method_version: Version | None = field(compare=False)
     measure_version: Version | None = field(compare=False)  # If the measure is a user's code.
+    metrics: tuple[StoredMetric, ...] = ()
+    plain: "Series | None" = field(default=None, compare=False)  # The same without its metrics.
+
+    def as_stored(self, measured: Columns, without: Container[str] = ()) -> Columns:
+        """A child's columns under their stored names, `without` those of some metrics."""
+        names: dict[str, str | None] = {}
+        for stored in sorted(self.metrics, key=lambda one: one.metric.name not in without):
+            is_kept = stored.metric.name not in without
+            for own, column in zip(stored.metric.columns, stored.columns, strict=True):
+                names[own] = column if is_kept else None
+                names[NOTE + own] = NOTE + column if is_kept else None
+        return {new: values for own, values in measured.items() if (new := names.get(own, own))}
 
     @property
     def codes(self) -> list[Code]:
@@ -62,7 +96,7 @@ def failed_block(fault: Fault, series: Series, point: str, replicate: int) -> Bl
     """The record of a fault in a task that started at this point and replicate."""
     last_point, last_note = fault.note
     point = last_point or point
-    replicate, class_counts = last_note or (replicate, None)
+    replicate, class_counts, *_ = last_note or (replicate, None)
     failure = Failure(
         cause=fault.cause,
         message=fault.message,
@@ -77,6 +111,13 @@ def failed_block(fault: Fault, series: Series, point: str, replicate: int) -> Bl
         class_counts=class_counts,
     )
     return Block(point, replicate, failure=failure)
+
+
+def metric_at_fault(fault: Fault) -> str | None:
+    """The metric that was being measured when a child hung or crashed, if one was."""
+    _, last_note = fault.note
+    _, _, *metrics = last_note or (None, None)
+    return next(iter(metrics), None)
 
 
 def short_hash(value: Any) -> str:

@@ -84,10 +84,18 @@ class Versions:
         if method.revision:
             return self._version("method", method.name, f"r{method.revision}", is_users=False)
         what = f"method {method.name}"
-        digest = _digest(
-            what, (self._of_object(what, method.learner.given), method.kind, method.version)
+        return self._version("method", method.name, self._of_users_method(what, method), True)
+
+    def _of_users_method(self, what: str, method: Method) -> str:
+        parts: tuple[Any, ...] = (
+            self._of_object(what, method.learner.given),
+            method.kind,
+            method.version,
         )
-        return self._version("method", method.name, digest, is_users=True)
+        if fallback := method.fallback:
+            code = fallback.revision or self._of_users_method(what, fallback)
+            parts += (fallback.name, code, fallback.learner.settings())
+        return _digest(what, parts)
 
     def of_configured(self, method: Configured[Method]) -> Version:
         """The version of a method with its settings, which may be objects from its grid."""

@@ -1,8 +1,11 @@
 """What a child process runs: a measure, on blocks of consecutive replicates."""
 
 import json
+import sys
 import time
 import zlib
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -10,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..methods.method import Method
+from ..results_store.schema import NOTE
 from ..tasks.distribution import Distribution
 from ..tasks.samples import Draw
 from ..tasks.simulators.simulator import Simulator
@@ -19,11 +23,17 @@ from ..workers.errors import Fault
 from ..workers.heartbeat import heartbeat
 from ..workers.randomness import seed_everything
 from .measure import Columns, Measure
+from .metrics.measuring import RiskAndMetrics
 
 _CHUNK_NUMBERS = 200_000  # Inputs in one chunk of replicates: about what a core's cache holds.
 _CHUNK_SECONDS = 0.25
 _CHUNK_FITS = 64  # For methods that fit one sample at a time.
 _TASK_SECONDS = 2.0  # Then a task hands back what it has, so a kill loses little.
+_QUICK_SECONDS = 1.0
+_MOST_RETIMED = 4  # For one method in one process, in case each of its fits makes a module.
+_OF_WARM_RUN = ("seconds", "fit_seconds", "predict_seconds", "warnings", NOTE + "warnings")
+_chunks_seen: Counter[int] = Counter()  # By the method's id.
+_chunks_retimed: Counter[int] = Counter()
 _KEPT_DISTRIBUTIONS = 1024
 # By the unit's id and the point. The unit is kept too, so that no other takes its id.
 _distributions: dict[tuple[int, str], tuple[Unit, Distribution]] = {}
@@ -53,12 +63,16 @@ def run_blocks(
     spans: list[Span],
     pace: float,
     past_failures: bool,
+    given_up: dict[str, str],
 ) -> list[Measured | Fault]:
     """Measure the spans in order, or as much of them as fits in a few seconds.
 
     `pace` is the expected seconds per replicate. It sets the size of chunks, never a result.
     With `past_failures`, a replicate that raises is reported in its place, and the work goes on.
+    The metrics that are `given_up` are not measured.
     """
+    if isinstance(measure, RiskAndMetrics):
+        measure = replace(measure, given_up=given_up)
     experiment = Experiment(unit, method, measure, seed)
     deadline = time.perf_counter() + _TASK_SECONDS
     done: list[Measured | Fault] = []
@@ -69,7 +83,7 @@ def run_blocks(
                 return done
             most = 1 if singly else min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
             try:
-                columns = experiment.measure_chunk(point, first, most)
+                columns = experiment.measure_warm(point, first, most)
             except Exception as error:
                 if not past_failures:
                     raise
@@ -107,6 +121,28 @@ class Experiment:
     measure: Measure
     seed: int
 
+    def measure_warm(self, point: str, first: int, most: int) -> Columns:
+        """`measure_chunk`, with times that leave out what happens once in a process.
+
+        A method's first replicate in a process, and a chunk that imports a module, are measured
+        again for their times. A slow fit that imports nothing is not worth that.
+        """
+        key = id(self.method)  # A child keeps what it has been sent.
+        is_first = not _chunks_seen[key]
+        _chunks_seen[key] += 1
+        modules = len(sys.modules)
+        columns = self.measure_chunk(point, first, 1 if is_first else most)
+        if "fit_seconds" not in columns or _chunks_retimed[key] == _MOST_RETIMED:
+            return columns
+        is_quick = columns["fit_seconds"][0] + columns["predict_seconds"][0] < _QUICK_SECONDS
+        if len(sys.modules) > modules or (is_first and is_quick):
+            _chunks_retimed[key] += 1
+            with suppress(Exception):  # Code that is not reproducible may fail this time.
+                again = self.measure_chunk(point, first, len(columns["seconds"]))
+                columns = {name: columns[name] for name in columns if name not in _OF_WARM_RUN}
+                columns |= {name: again[name] for name in again if name in _OF_WARM_RUN}
+        return columns
+
     def measure_chunk(self, point: str, first: int, most: int) -> Columns:
         """Measure up to `most` replicates together, and time them."""
         heartbeat.context = point
@@ -134,7 +170,10 @@ class Experiment:
     def _columns(self, draw: Draw) -> Columns:
         measurements = self.measure(draw, self.method)
         count = draw.stream.count
-        columns = {name: np.full(count, value, float) for name, value in measurements.items()}
+        columns = {
+            name: np.full(count, value, object if name.startswith(NOTE) else float)
+            for name, value in measurements.items()
+        }
         for name in ("risk", "empirical_risk"):
             if name in columns and not np.isfinite(columns[name]).all():
                 raise FloatingPointError(

@@ -20,7 +20,7 @@ from .risk import true_risk
 def probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
     """Whatever a run would refuse, such as a dependence on other rows, is raised here too."""
     try:
-        return _probe_method(draw, method) | {"binary": False}
+        return _probe_method(draw, replace(method, fallback=None)) | {"binary": False}
     except TwoClassesOnly:
         return {"risk": 0.0, "cost": 0.0, "random": False, "mutates": False, "binary": True}
 
@@ -36,9 +36,8 @@ def _probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
 
     inputs = draw.distribution.nodes(draw.stream, "probe", 512)[0]
     first = replace(rule, fit=fit).predict(inputs)
-    started = time.perf_counter()
     risks = true_risk(draw, method)
-    cost = (time.perf_counter() - started) / len(inputs)
+    cost = risks["fit_seconds"] + risks["predict_seconds"]
     random = not np.array_equal(first, rule.predict(inputs))
     return {"risk": risks["risk"], "cost": cost, "random": random, "mutates": any(changed)}
 
@@ -55,8 +54,13 @@ def probe_unit(unit: Unit, draw: Draw, method: Method) -> dict[str, Array | floa
         _watching(distribution.posterior, changed)(X)
     elif isinstance(distribution, Regression):
         _watching(distribution.mean, changed)(X)
-    same = all(np.array_equal(risks[name], again[name]) for name in risks)
-    return risks | {"cost": cost, "random": not same, "mutates": any(changed), "binary": False}
+    same = all(np.array_equal(risks[name], again[name]) for name in risks if "seconds" not in name)
+    return {"risk": risks["risk"]} | {
+        "cost": cost,
+        "random": not same,
+        "mutates": any(changed),
+        "binary": False,
+    }
 
 
 def _watching(function: Callable[..., Any], changed: list[bool]) -> Callable[..., Any]:

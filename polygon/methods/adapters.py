@@ -14,7 +14,7 @@ from .copying import comes_from, constructor_parameters, copy_with_parts, duplic
 from .entropy import SEED_NAMES, is_seed_name
 from .learner import Keywords, Learner
 from .one_by_one import OneByOne
-from .predictions import BadPrediction, as_numbers, in_class_order
+from .predictions import BadPrediction, GivesLabels, as_numbers, in_class_order
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class FunctionLearner(Keywords, Learner):
                 else:
                     arguments.append(given)
             classes = int(y.max()) + 1 if samples.classes else 0
-            return _predictor(self.function(*arguments, **named), classes, samples.probabilities)
+            fitted = self.function(*arguments, **named)
+            return Predictor(fitted, predicting(fitted, classes, samples.probabilities))
 
         takes_seed = any(map(is_seed_name, self.settings()))
         return OneByOne(samples, fit, takes_seed=takes_seed)
@@ -189,12 +190,23 @@ def _fitting_copies(prototype: Any, samples: Samples) -> Callable[[Array, Array,
         classes = int(y.max()) + 1 if samples.classes else 0
         estimator = duplicate(prototype)
         estimator.fit(X, y)
-        return _predictor(estimator, classes, samples.probabilities)
+        return Predictor(estimator, predicting(estimator, classes, samples.probabilities))
 
     return fit
 
 
-def _predictor(fitted: Any, classes: int, probabilities: bool) -> Any:
+@dataclass(frozen=True)
+class Predictor:
+    """A function of X, with the fitted object that it asks, which metrics may look at."""
+
+    fitted: Any
+    predict: Callable[[Array], Any]
+
+    def __call__(self, X: Array) -> Any:
+        return self.predict(X)
+
+
+def predicting(fitted: Any, classes: int, probabilities: bool) -> Any:
     """The function of X with which a fitted rule answers."""
     predicts = hasattr(fitted, "predict")
     if classes and (probabilities or not predicts) and hasattr(fitted, "predict_proba"):
@@ -218,7 +230,7 @@ def _probabilities_from_predict(fitted: Any, classes: int) -> Callable[[Array], 
         given = as_numbers(fitted.predict(X), len(X), classes)
         confirmed = confirmed or given.ndim == 2 or bool((given % 1).any())
         if not confirmed:
-            raise BadPrediction(
+            raise GivesLabels(
                 f"this loss needs probabilities, but the {type(fitted).__name__} that the method "
                 "returned has no predict_proba, and its predict gives labels"
             )

@@ -12,6 +12,7 @@ from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..workers.heartbeat import heartbeat
+from . import usage
 
 
 class Learner(ABC):
@@ -133,7 +134,8 @@ class Blockwise(Keywords, Learner):
 
     def fit(self, samples: Samples) -> Rule:
         announce(samples, 0, timed=False)
-        rule: Rule = self.function(samples, **self.changes)
+        with usage.timing("fit", samples.replicates):
+            rule: Rule = self.function(samples, **self.changes)
         return rule
 
     @property

@@ -11,6 +11,7 @@ from ..signatures import summarise
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..tasks.space import Domain, Space, checked
+from .fallback import WithFallback
 from .learner import Blockwise, Learner
 from .predictions import TwoClassesOnly
 
@@ -33,6 +34,7 @@ class Method:
     revision: int = 0  # Of a built-in method: raised when its rules change. A user's has none.
     uses: tuple[str, ...] = ()  # Modules that a built-in method imports when it runs.
     summary: str = ""
+    fallback: "Method | None" = None  # It stands in where a fit or a prediction raises.
 
     def configure(self, changes: Mapping[str, Any]) -> "Method":
         if not changes:
@@ -58,6 +60,11 @@ class Method:
                 f"method {self.name} handles two classes only, but the unit has "
                 f"{samples.classes}; declare `classes=` on the unit, and runs leave this pair out"
             )
+        if self.fallback:
+            return WithFallback(samples, self._fit_own, self.fallback.fit)
+        return self._fit_own(samples)
+
+    def _fit_own(self, samples: Samples) -> Rule:
         return self.learner.fit(samples)
 
 

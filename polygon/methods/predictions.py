@@ -19,6 +19,10 @@ class TwoClassesOnly(BadPrediction):
     """A method that is for two classes has met more."""
 
 
+class GivesLabels(BadPrediction):
+    """A rule that was asked for probabilities has only labels."""
+
+
 def as_numbers(predicted: Any, rows: int, classes: int) -> Array:
     """A new array with one finite number for each row, or with a column for each class."""
     given = _as_array(predicted, classes)
@@ -89,10 +93,17 @@ def as_probabilities(given: Array, classes: int) -> Array:
     if given.ndim == 1:
         whole = given.dtype.kind != "f" or (classes > 2 and (given == np.floor(given)).all())
         if whole:
-            raise BadPrediction(
+            raise GivesLabels(
                 "this loss needs a column of probabilities for each class, not labels"
             )
     return _columns(given, classes)
+
+
+def over_all_classes(given: Array, present: Array, classes: int) -> Array:
+    """Probabilities of the classes that are `present` in a sample, with 0 for the others."""
+    full = np.zeros((len(given), classes))
+    full[:, present] = as_probabilities(given, len(present))
+    return np.asarray(full / full.sum(1, keepdims=True))
 
 
 def _is_chance_of_one(given: Array) -> bool:

@@ -1,6 +1,7 @@
 """How users add a method."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace as changed
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ def register(
     binary: bool = False,
     home: str | Iterable[str] = (),
     grid: Mapping[str, Iterable[Any]] | None = None,
+    fallback: str | None = None,
     version: str = "",
     replace: bool = False,
 ) -> Any:
@@ -34,6 +36,8 @@ def register(
         binary: Whether it handles two classes only.
         home: The units that it was made for.
         grid: Values for some of its settings. Each combination runs as a method.
+        fallback: The SPEC of a method that stands in wherever a fit or a prediction raises.
+            Each use of it is counted.
         version: Any text. Change it to recompute the method's results.
         replace: Allow a name that is already registered.
     """
@@ -46,6 +50,7 @@ def register(
             binary=binary,
             home=home,
             grid=grid,
+            fallback=fallback,
             version=version,
             replace=replace,
         )
@@ -64,6 +69,7 @@ def register(
     values = {key: tuple(as_list(options)) for key, options in (grid or {}).items()}
     if not all(values.values()):
         raise InputError(f"the grid of method {name} has a setting with no values")
+    stand_in = None if fallback is None else _fallback(name, str(kind), fallback)
     entry = Method(
         name=name,
         kind=str(kind),
@@ -73,9 +79,22 @@ def register(
         grid=values,
         version=str(version),
         summary=summarise(method),
+        fallback=stand_in,
+        uses=stand_in.uses if stand_in else (),
     )
     METHODS.add(entry, replace=replace)
     return method
+
+
+def _fallback(name: str, kind: str, spec: str) -> Method:
+    """The method that a SPEC names, without the fields that have no bearing on its rules."""
+    try:
+        method = METHODS.pick(spec).value
+    except InputError as error:
+        raise InputError(f"the fallback of method {name}: {error}") from error
+    if method.kind != kind:
+        raise InputError(f"method {name} is for {kind}, but its fallback is for {method.kind}")
+    return changed(method, domains={}, grid={}, home=(), summary="")
 
 
 def _learner(name: str, method: Any) -> tuple[EstimatorLearner | FunctionLearner, str | None]:

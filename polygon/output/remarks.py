@@ -1,4 +1,4 @@
-"""What a reader must be told about results that are unbounded or not reproducible."""
+"""What a reader must be told about results that are unbounded, patched or not reproducible."""
 
 from collections.abc import Iterable, Sequence
 
@@ -28,6 +28,32 @@ def describe_tails(scores: Sequence[Score]) -> list[str]:
         if tail := score.details.get("tail"):
             reason = _HEAVY if tail["heavy"] else _OPEN
             cases.setdefault(reason, []).append(_describe_tail(score, tail))
+    return _listed(cases)
+
+
+def describe_incidents(scores: Sequence[Score]) -> list[str]:
+    """A remark for each cause of fallbacks, of warnings and of undefined metrics."""
+    cases: dict[str, list[str]] = {}
+    for score in scores:
+        tallies = {
+            "A fallback stood in, most often after": score.details.get("fallbacks"),
+            "Fits gave warnings, most often": score.details.get("warnings"),
+        }
+        undefined = score.details.get("undefined", {})
+        for tally in undefined.values():
+            names = [name for name, other in undefined.items() if other == tally]
+            tallies[f"No value (NaN) for {', '.join(names)}, as"] = tally
+        for start, tally in tallies.items():
+            if tally:
+                count = tally["replicates"]
+                share = f"{count:,} of {score.replicates:,}" if count else "all"
+                case = f"{score.method} on {score.unit}, in {share} replicates"
+                cases.setdefault(f"{start} {tally['message']}", []).append(case)
+    return _listed(cases)
+
+
+def _listed(cases: dict[str, list[str]]) -> list[str]:
+    """Each reason with its cases below it."""
     remarks = []
     for reason, own in cases.items():
         lines = [reason, *own[:_MOST_LISTED]]

@@ -1,4 +1,4 @@
-"""The registries of units, methods, risk estimators, base levels and losses."""
+"""The registries of units, methods, metrics, risk estimators, base levels and losses."""
 
 from typing import TYPE_CHECKING
 
@@ -7,12 +7,14 @@ from .registry import Registry
 
 if TYPE_CHECKING:
     from ..catalogue.base_levels import BaseFunction
+    from ..measures.metrics.definition import Metric
     from ..measures.risk_estimators.definition import RiskEstimator
     from ..methods.method import Method
     from ..tasks.unit import Unit
 
 UNITS: "Registry[Unit]" = Registry("unit", "polygon.catalogue")
 METHODS: "Registry[Method]" = Registry("method", "polygon.methods")
+METRICS: "Registry[Metric]" = Registry("metric", "polygon.measures.metrics")
 RISK_ESTIMATORS: "Registry[RiskEstimator]" = Registry(
     "estimator", "polygon.measures.risk_estimators"
 )

@@ -11,6 +11,8 @@ from ..specs import Configured, T, parse
 
 being_loaded: list[str] = []  # The files and plugins whose code is running just now.
 
+_loading_plugins: list[str] = []
+
 
 class Registry(Generic[T]):
     """Built-in entries come from the public modules of `package`, and others from users."""
@@ -49,7 +51,8 @@ class Registry(Generic[T]):
     def all(self) -> dict[str, T]:
         """Every entry, those of plugins included."""
         self._import_built_in()
-        _load_plugins()
+        if not _loading_plugins:  # A plugin may itself name an entry.
+            _load_plugins()
         return self.built_in | self.users
 
     def pick(self, spec: str) -> Configured[T]:
@@ -76,6 +79,7 @@ def _import_public_modules(package: str) -> None:
 def _load_plugins() -> None:
     for plugin in metadata.entry_points(group="polygon"):
         being_loaded.append(plugin.value)
+        _loading_plugins.append(plugin.value)
         try:
             loaded = plugin.load()
             if plugin.attr and callable(loaded):
@@ -86,3 +90,4 @@ def _load_plugins() -> None:
             ) from error
         finally:
             being_loaded.pop()
+            _loading_plugins.pop()

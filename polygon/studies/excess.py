@@ -61,6 +61,8 @@ class Excess:
             se=excess.se,
             replicates=len(excess),
             open_tail=not excess.cleared,
+            warnings=int(columns["warnings"].sum()),
+            fallbacks=int(columns["fallbacks"].sum()),
         )
 
     def _values(self, columns: Columns) -> Values:

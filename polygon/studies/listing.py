@@ -3,17 +3,18 @@
 from ..catalogue.base_levels import BUILT_IN
 from ..errors import unknown
 from ..records import Registered
-from ..registry import BASE_LEVELS, METHODS, OWN_LOSSES, RISK_ESTIMATORS, UNITS
+from ..registry import BASE_LEVELS, METHODS, METRICS, OWN_LOSSES, RISK_ESTIMATORS, UNITS
 from ..signatures import summarise
 from ..tasks.losses import LOG_CLIP, LOSSES, LOSSES_OF
 from ..tasks.space import Choice, Domain
 
 
 def list_registered(what: str | None) -> list[Registered]:
-    """The units, methods, estimators of risk, bases (base levels) and losses, or one of those."""
+    """The units, methods, metrics, estimators of risk, base levels and losses, or one of those."""
     groups = {
         "units": _units,
         "methods": _methods,
+        "metrics": _metrics,
         "estimators": _estimators,
         "bases": _bases,
         "losses": _losses,
@@ -61,6 +62,15 @@ def _methods() -> list[Registered]:
         )
         entries.append(entry)
     return entries
+
+
+def _metrics() -> list[Registered]:
+    entries = [
+        Registered(what="metric", name=name, kind=one.kind or "any", description=one.summary)
+        for name, one in sorted(METRICS.all().items())
+    ]
+    scorers = "Any name in sklearn.metrics.get_scorer_names(), such as f1 or r2."
+    return [*entries, Registered(what="metric", name="(scorer)", kind="any", description=scorers)]
 
 
 def _estimators() -> list[Registered]:

@@ -52,7 +52,7 @@ def replay_replicate(
         columns = Experiment(law, learner, measure, seed).measure_chunk(
             point_key(point), replicate, 1
         )
-    return {name: float(values[0]) for name, values in columns.items()}
+    return {name: values.tolist()[0] for name, values in columns.items()}
 
 
 def _pack(unit_spec: str, method_spec: str, estimator: str | None) -> tuple[list[Shipment], Point]:

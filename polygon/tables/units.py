@@ -66,9 +66,14 @@ def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
 
 def prepared(method: Configured[Method], table: Table) -> Configured[Method]:
     """The method behind the encoding and imputation that the table needs."""
-    learner = method.value.learner
+    return replace(method, value=_prepared(method.value, table))
+
+
+def _prepared(method: Method, table: Table) -> Method:
+    learner = method.learner
     codes = level_codes(table)
     numeric = [index for index, own in enumerate(codes) if not own]
     imputes = bool(np.isnan(table.X[:, numeric]).any())
     ready = Prepared(learner, codes, learner.wants_standardised_inputs, imputes)
-    return replace(method, value=replace(method.value, learner=ready))
+    fallback = _prepared(method.fallback, table) if method.fallback else None
+    return replace(method, learner=ready, fallback=fallback)

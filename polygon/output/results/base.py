@@ -12,7 +12,7 @@ from ...errors import InputError, unknown
 from ...records import Failure, Json, Score
 from ..failures import describe_failures
 from ..formats import WRITERS, dumps, to_csv, to_json
-from ..remarks import describe_irreproducible, describe_tails
+from ..remarks import describe_incidents, describe_irreproducible, describe_tails
 from ..text_table import TextTable, printable, text_table_of
 
 if TYPE_CHECKING:
@@ -157,4 +157,8 @@ class ScoreResults(BaseResults[Score]):
 
     def caveats(self) -> list[str]:
         marks = [score.irreproducible for score in self.records]
-        return [*describe_tails(self.records), *describe_irreproducible(marks)]
+        return [
+            *describe_tails(self.records),
+            *describe_incidents(self.records),
+            *describe_irreproducible(marks),
+        ]
