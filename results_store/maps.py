@@ -1,5 +1,6 @@
 """Arrow's map columns, whose keys may differ from row to row, as NumPy arrays by key."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,14 @@ def merge_rows(column: pa.ChunkedArray, new_rows: NDArray[Any], count: int) -> p
     _, kept = np.unique(rows * len(entries.keys) + entries.codes, return_index=True)
     merged = _Entries(rows[kept], entries.codes[kept], entries.keys, entries.items.take(kept))
     return _assemble(merged, count)
+
+
+def with_keys_renamed(column: pa.ChunkedArray, names: Mapping[str, str]) -> pa.MapArray:
+    """Of the keys in a row that come to have one name, the first counts."""
+    entries = _entries(column)
+    keys = [names.get(key, key) for key in entries.keys.to_pylist()]
+    renamed = _assemble(entries._replace(keys=pa.array(keys, pa.string())), len(column))
+    return merge_rows(pa.chunked_array([renamed]), np.arange(len(column)), len(column))
 
 
 def _entries(column: pa.ChunkedArray) -> _Entries:

@@ -17,6 +17,8 @@ COMMON = (
 )
 # A measurement whose name starts so is text, or None. It goes into `notes`, without the prefix.
 NOTE = "note:"
+# The column of a user's metric is its name, this mark, its version, "/" and its libraries' hash.
+VERSION_MARK = "@"
 
 REPLICATES = pa.schema(
     {

@@ -2,7 +2,15 @@ import sys
 
 import pytest
 
-from polygon.registry import BASE_LEVELS, METHODS, OWN_LOSSES, RISK_ESTIMATORS, UNITS, files
+from polygon.registry import (
+    BASE_LEVELS,
+    METHODS,
+    METRICS,
+    OWN_LOSSES,
+    RISK_ESTIMATORS,
+    UNITS,
+    files,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -11,7 +19,7 @@ def fresh_start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(files, "loaded", [])
-    for registry in (UNITS, METHODS, RISK_ESTIMATORS, BASE_LEVELS):
+    for registry in (UNITS, METHODS, METRICS, RISK_ESTIMATORS, BASE_LEVELS):
         monkeypatch.setattr(registry, "users", {})
     yield
     OWN_LOSSES.users.clear()

@@ -33,6 +33,11 @@ class Pooled:
         return np.concatenate([part.values for part in self.by_seed.values()])
 
     @property
+    def each(self) -> int:
+        """The replicates behind one value."""
+        return max(part.each for part in self.by_seed.values())
+
+    @property
     def failed(self) -> int:
         return sum(len(part.failed) for part in self.by_seed.values())
 

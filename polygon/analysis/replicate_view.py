@@ -5,7 +5,7 @@ replicates with `model-b`, and `tree:leaves=8` with `tree`.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from ..records import Json, Score
 from ..results_store.grouping import group_by
+from ..results_store.maps import with_keys_renamed
 from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import REPLICATES
 from ..search.refine import point_key
@@ -43,7 +44,11 @@ class _Use:
 class ReplicateView:
     """The replicates behind some scores, which DuckDB streams, as they may not fit in memory."""
 
-    def __init__(self, log: ReplicateLog, scores: Iterable[Score]) -> None:
+    def __init__(
+        self, log: ReplicateLog, scores: Iterable[Score], metrics: Mapping[str, str]
+    ) -> None:
+        """`metrics` has the names by which some stored columns are shown."""
+        self._metrics = metrics
         scores = list(scores)
         self._log = log
         self._series = {key for score in scores for key in score.series}
@@ -56,8 +61,16 @@ class ReplicateView:
 
     def _tables(self) -> Iterator[pa.Table]:
         for table in self._log.distinct_rows(self._series):
+            if self._metrics:
+                table = self._with_metrics_named(table)
             yield table
             yield from _under_other_specs(table, self._uses.get(table["series"][0].as_py(), []))
+
+    def _with_metrics_named(self, table: pa.Table) -> pa.Table:
+        for name in ("measurements", "notes"):
+            renamed = with_keys_renamed(table[name], self._metrics)
+            table = table.set_column(table.schema.get_field_index(name), name, renamed)
+        return table
 
 
 def _uses(score: Score) -> list[_Use]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import StoreError
+from ..measures.pairs import OF_PAIRS, of_pairs
 from ..records import Better, Json, ProfilePoint, Score
 from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import COMMON
@@ -40,6 +41,7 @@ class PointValues:
     values: Array  # One for each of `numbers`.
     failed: Array  # The numbers of the replicates that failed.
     open_tail: bool = False  # Whether the mean may not exist.
+    each: int = 1  # The replicates behind one value. It is 2 for squared bias and variance.
 
 
 def stored_metrics(score: Score) -> dict[str, str]:
@@ -50,7 +52,9 @@ def stored_metrics(score: Score) -> dict[str, str]:
 
 def direction(score: Score, metric: str) -> Better:
     """Which values of one of a score's metrics are better."""
-    return "lower" if metric in (RISK, EXCESS, TRAINING_ERROR, score.loss) else None
+    default = "lower" if metric in (RISK, EXCESS, TRAINING_ERROR, score.loss) else None
+    better: Better = score.details.get("better", {}).get(metric, default)
+    return better
 
 
 class StoredSeries:
@@ -149,12 +153,22 @@ def _point_values(
     )
     if failed.any():
         return found
+    if metric in OF_PAIRS:
+        return _of_pairs(found, metric, own, rows)
     if not risks:
         return replace(found, open_tail=_looks_heavy(values))
     least = np.nan_to_num(own.column("bayes_risk")[rows])  # A simulator may not know it.
     unbounded = isinf(own.column("worst_risk")[rows[0]])
     cleared = not unbounded or all(Tail(risk - least, score.scale).cleared for risk in risks)
     return replace(found, open_tail=not cleared)
+
+
+def _of_pairs(found: PointValues, metric: str, own: StoredSeries, rows: Array) -> PointValues:
+    """A value for replicates 0 and 1, another for 2 and 3, and so on."""
+    pairs = rows[: len(rows) // 2 * 2].reshape(-1, 2)
+    values = of_pairs(metric, lambda column: own.column(column)[pairs])
+    numbers = own.numbers[pairs[:, 0]]
+    return replace(found, numbers=numbers, values=values, open_tail=_looks_heavy(values), each=2)
 
 
 def _base_level(

@@ -14,6 +14,7 @@ from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import RUNS, SCORES
 from ..results_store.scores import entry_of, read_runs, read_scores_as_spelt, spelt_alike, to_row
 from ..results_store.store import Location, Store, encode
+from .metric_versions import latest_columns
 from .profiles import profile_rows, with_merged_profiles
 from .ranking import of_shown_build, one_per_entry, ranked
 from .replicate_view import ReplicateView
@@ -74,7 +75,7 @@ def _views(store: Store) -> dict[str, Callable[[], object]]:
         used = [score for entry in entries for score in of_shown_build(entry)]
         first_spelling = dict(zip(map(id, stored), as_spelt, strict=True))
         used += [first_spelling[id(score)] for score in used]
-        return ReplicateView(ReplicateLog(store, ""), used)
+        return ReplicateView(ReplicateLog(store, ""), used, latest_columns(stored))
 
     return {
         "leaderboard": lambda: _encode_scores(ranked(one_per_entry(scores)), _LEADERBOARD),

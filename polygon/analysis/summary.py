@@ -9,6 +9,7 @@ from ..results_store.scores import read_scores
 from ..results_store.store import Location, Store
 from ..specs import Specs, as_list
 from .filters import of_methods, select
+from .metric_versions import without_outdated_metrics
 from .pooling import COUNTED, Pooled, grid_of, pool, with_stopping_failure
 from .profiles import value_order
 from .replicates import Replicates, direction, stored_metrics
@@ -43,7 +44,10 @@ def summary(
     if not names or not all(isinstance(name, str) for name in names):
         raise InputError("name a metric, such as 'risk', 'excess' or 'auc'")
     opened = Store(store)
-    selected = select(read_scores(opened), "score", kind=kind, run=run, version=version)
+    stored = read_scores(opened)
+    if run is None:
+        stored = without_outdated_metrics(stored)
+    selected = select(stored, "score", kind=kind, run=run, version=version)
     scores, rival = _chosen(of_units_or_slices(selected.records, units), methods, against)
     order = method_order(scores, methods)
 

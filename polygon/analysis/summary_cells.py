@@ -27,10 +27,10 @@ def mean_cell(point: Pooled) -> Measured:
     values = point.values
     defined = values[~np.isnan(values)]
     cell = MeanCell(
-        replicates=len(values) + point.failed,
+        replicates=len(values) * point.each + point.failed,
         failed=point.failed,
         stopped=point.stopped,
-        undefined=len(values) - len(defined),
+        undefined=(len(values) - len(defined)) * point.each,
         open_tail=point.open_tail,
         fallbacks=point.fallbacks,
         warnings=point.warnings,
@@ -51,10 +51,10 @@ def difference_cell(point: Pooled, rival: Pooled, better: Better) -> Measured:
     failed = failed_in_either(point, rival)
     differences = _differences(own, theirs)
     cell = MeanCell(
-        replicates=len(own) + failed,
+        replicates=len(own) * point.each + failed,
         failed=failed,
         stopped=point.stopped or rival.stopped,
-        undefined=len(own) - len(differences),
+        undefined=(len(own) - len(differences)) * point.each,
         open_tail=point.open_tail or rival.open_tail,
         fallbacks=point.fallbacks + rival.fallbacks,
         warnings=point.warnings + rival.warnings,

@@ -47,9 +47,7 @@ class Behaviour:
             elsewhere = self._plan.metric_elsewhere(metric)
             keys = {one.key for one in own}
             own += [one for one in elsewhere if one.key not in keys]
-            # Only a method that repeats itself can show that the metric is to blame.
-            steady = [one for one in own if all(code.reproducible for code in one.codes)]
-            if has_changed(metric, steady, self._log, self._repeats):
+            if has_changed(metric, own, self._log, self._repeats):
                 metric.version.code.tag = self._new_tag
                 self.notes.append(
                     f"The {metric.version.code.title} has the same code as in its last run but "

@@ -20,7 +20,9 @@ def has_changed(
     metric: StoredMetric, series: Sequence[Series], log: ReplicateLog, repeats: Repeats
 ) -> bool:
     """Whether any of a few fresh replicates gives the metric another value than is stored."""
-    stored = _sample(metric, series, log)
+    # Code that does not repeat itself seems to change every metric, so it is the last resort.
+    steady = [one for one in series if all(code.reproducible for code in one.codes)]
+    stored = _sample(metric, steady, log) or _sample(metric, series, log)
     (column,) = metric.metric.columns
     for block, value in zip(repeats.once(list(stored)), stored.values(), strict=True):
         if block.failure:

@@ -45,7 +45,7 @@ def describe_metrics(
             undefined[stored.metric.name] = tally
     details = {
         "metrics": columns,
-        "better": {metric.name: metric.better for metric in metrics if metric.is_users},
+        "better": {metric.name: metric.better for metric in [*RECORDED, *metrics]},
         "undefined": undefined,
         "warnings": _tally("warnings", measured),
         "fallbacks": _tally("fallbacks", measured),

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from ...errors import InputError, unknown
+from ...records import Better
 from ...registry import METRICS
 from ...signatures import summarise
 from .evaluation import Evaluation
 from .scorers import Scorer, scorer_names
 
-# 'higher', 'lower', the value that is best to be near, or None if that is not known.
-Better: TypeAlias = str | float | None
 F = TypeVar("F", bound=Callable[..., Any])
 
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from ...errors import InputError, public
 from ...methods.fitted import Undefined
+from ...records import Better
 from ...registry import METRICS
+from ...results_store.schema import VERSION_MARK
 from ...signatures import summarise
 from ...tasks.arrays import Array
 from .definition import F, Metric
@@ -19,8 +21,6 @@ from .labelled import Labelled, drawn_labels, weighted_labels
 
 _OFFERED = ("rule", "X", "y", "weights", "truth", "predicted", "probabilities")
 _RESERVED = ("risk", "excess", "training-error")
-# The column of a user's metric is its name and this mark. The store adds its version.
-VERSION_MARK = "@"
 
 
 @public
@@ -28,7 +28,7 @@ def metric(
     name: str,
     *,
     kind: str | None = None,
-    better: str | float | None = None,
+    better: Better = None,
     version: str = "",
     replace: bool = False,
 ) -> Callable[[F], F]:
@@ -49,8 +49,8 @@ def metric(
         raise InputError(f"a metric cannot be named {name!r}; choose another name")
     if kind not in (None, "classification", "regression"):
         raise InputError(f"metric {name}: kind is 'classification' or 'regression', not {kind!r}")
-    is_target = isinstance(better, int | float) and not isinstance(better, bool)
-    if not (isfinite(float(str(better))) if is_target else better in (None, "higher", "lower")):
+    is_target = isinstance(better, int | float) and isfinite(better)
+    if isinstance(better, bool) or not (is_target or better in (None, "higher", "lower")):
         raise InputError(f"metric {name}: better is 'higher', 'lower' or a number, not {better!r}")
 
     def add(function: F) -> F:
