@@ -7,7 +7,8 @@ import numpy as np
 
 from .arrays import Array
 from .class_losses import Costs
-from .distribution import Distribution, cached_per_distribution
+from .distribution import NARROW, Distribution, cached_per_distribution
+from .errors import UnitError
 from .linear_fits import Points, fit_classifier, fit_on_line, fit_regression
 from .losses import Loss, Squared, ZeroOne
 from .risk import fixed_nodes
@@ -21,6 +22,11 @@ _MOST_CACHED_SHIFTS = 2**16  # Bounds the memory of the patterns whose best rule
 
 def best_linear_rule(draw: Draw) -> Rule:
     """The linear rule of least risk for each replicate, under that replicate's symmetry."""
+    if draw.distribution.dim > NARROW or draw.distribution.layout:
+        raise UnitError(
+            f"the best linear rule is worked out for up to {NARROW} numeric inputs without gaps; "
+            "take a linear method as the base level"
+        )
     best = _for_each_replicate(draw) if draw.distribution.cells else _through_symmetry(draw)
     if draw.distribution.classes:
         return Hyperplanes(best[..., :-1], best[..., -1], draw.loss.probabilities)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Array, by_class, softmax
-from .distribution import Classification
+from .distribution import NARROW, Classification
 from .losses import Loss, ZeroOne
 from .noise import normal_cdf, normal_quantile
 
@@ -39,13 +39,16 @@ class GaussianMixture(Classification, sealed=True):
         self.classes = int(self.labels.max()) + 1
         self.mixing = mixing
         # The first coordinates of a net are its best, so they go to the span of the means.
-        self._rotation = np.linalg.qr(self.means.T, mode="complete").Q
+        is_narrow = self.dim <= NARROW
+        self._rotation = np.linalg.qr(self.means.T, mode="complete").Q if is_narrow else None
 
     def inputs(self, u: Array) -> Array:
         component = np.zeros(u.shape[:-1], np.intp)
         for edge in self.weights.cumsum()[:-1]:
             component += u[..., 0] > edge
-        x = self._rotation @ normal_quantile(u[..., 1:]).swapaxes(-1, -2)
+        x = normal_quantile(u[..., 1:]).swapaxes(-1, -2)
+        if self._rotation is not None:
+            x = self._rotation @ x
         x *= self.sds.take(component)[..., None, :]
         x += np.moveaxis(self.means.T.take(component, 1), 0, -2)
         return np.asarray(x if self.mixing is None else self.mixing @ x).swapaxes(-1, -2)

@@ -1,7 +1,7 @@
 """The samples of a block of replicates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -65,6 +65,8 @@ class Draw:
     n: int
     literal: bool
     points: int
+    # A simulator's rows. Copies of the draw share this, so that they do not simulate again.
+    _rows: dict[tuple[int, Stream], Simulated] = field(default_factory=dict, repr=False)
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -91,10 +93,13 @@ class Draw:
             layout=layout,
         )
 
-    @cached_property
+    @property
     def _simulated(self) -> Simulated:
         assert isinstance(self.distribution, Simulator)
-        return self.distribution.simulate(self.stream)
+        key = id(self.distribution), self.stream
+        if key not in self._rows:
+            self._rows[key] = self.distribution.simulate(self.stream)
+        return self._rows[key]
 
     def test_batches(self, purpose: str, points: int | None = None) -> Iterator[Batch]:
         """Test rows whose weighted sums are unbiased for means over x, in batches of bounded size.

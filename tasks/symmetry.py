@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array
 from .distribution import Distribution
+from .layout import Layout
 from .losses import Conditional
 from .streams import Stream
 
@@ -41,7 +42,7 @@ class Symmetry:
             u = np.zeros_like(u)
         reflected = (u[:, :dim] > 0.5) & (cells == 0)  # The number of a cell is never reflected.
         signs = np.where(reflected, -1.0, 1.0)
-        order = u[:, dim : 2 * dim].argsort(1, kind="stable")
+        order = _shuffle(u[:, dim : 2 * dim], distribution.layout)
         label_shifts = (u[:, 2 * dim :] * (classes or 2)).astype(np.intp)
         if not relabel:
             label_shifts[:] = 0
@@ -105,6 +106,18 @@ class Symmetry:
         if X is None or self.label_shifts.shape[1] == 1:
             return self.label_shifts
         return np.take_along_axis(self.label_shifts, X[..., 0].astype(np.intp), 1)
+
+
+def _shuffle(u: Array, layout: Layout | None) -> Array:
+    """A random order of the inputs. With a layout, each takes the place of one of its own type."""
+    if layout is None:
+        return u.argsort(1, kind="stable")
+    numbers: dict[tuple[Any, ...], int] = {}
+    types = [(column.dtype, column.levels, column.gaps) for column in layout.inputs]
+    groups = np.array([numbers.setdefault(own, len(numbers)) for own in types])
+    order = np.empty(u.shape, np.intp)
+    order[:, groups.argsort(kind="stable")] = (groups + u).argsort(1, kind="stable")
+    return order
 
 
 def _signs(label_shifts: Array) -> Array:

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..tasks import Integer, Noise, Normal, Real, Regression, Student, Uniform
 from ..tasks.arrays import Array
-from ..tasks.distribution import Moments
+from ..tasks.distribution import NARROW, Moments
 from ..tasks.losses import Conditional, Loss, Squared
 from ..tasks.noise import normal_quantile
+from ..tasks.unit import DIM
 from . import built_in
 
 _NOISE = Real(0, 1)
@@ -72,16 +73,42 @@ class GaussianLinear(Regression):
         return Moments(np.zeros(self.dim), self.cov, 0.0, self.cov @ self.weights, 1.0)
 
 
-@built_in("linear-dense", "regression", {"noise": _NOISE}, scale=2)
-def linear_dense(noise: float, dim: int = 10) -> GaussianLinear:
+class WideLinear(Regression):
+    """`GaussianLinear` for independent inputs that are too many for a covariance matrix."""
+
+    blockwise = True
+    centre = 0.0
+
+    def __init__(self, weights: Array, sd: float) -> None:
+        self.weights = weights / np.linalg.norm(weights)
+        self.dim = len(weights)
+        self.sd = sd
+
+    def inputs(self, u: Array) -> Array:
+        return normal_quantile(u)
+
+    def mean(self, X: Array) -> Array:
+        return np.asarray((X * self.weights).sum(-1))
+
+
+def _of_independent_inputs(weights: Array, sd: float) -> Regression:
+    if len(weights) > NARROW:
+        return WideLinear(weights, sd)
+    return GaussianLinear(np.eye(len(weights)), weights, sd)
+
+
+@built_in("linear-dense", "regression", {"noise": _NOISE}, scale=2, dim=DIM)
+def linear_dense(noise: float, dim: int = 10) -> Regression:
     """Independent normal inputs that all count equally: the cost of each weight."""
-    return GaussianLinear(np.eye(dim), np.ones(dim), noise)
+    return _of_independent_inputs(np.ones(dim), noise)
 
 
-@built_in("linear-sparse", "regression", {"noise": _NOISE}, scale=2, informative=Integer(1, 200))
-def linear_sparse(noise: float, dim: int = 30, informative: int = 3) -> GaussianLinear:
+@built_in(
+    "linear-sparse", "regression", {"noise": _NOISE}, scale=2, informative=Integer(1, 200), dim=DIM
+)
+def linear_sparse(noise: float, dim: int = 30, informative: int = 3) -> Regression:
     """A few weights that are not zero: the gain from selecting inputs."""
-    return GaussianLinear(np.eye(dim), np.where(np.arange(dim) < informative, 1.0, 0.0), noise)
+    return _of_independent_inputs(np.where(np.arange(dim) < informative, 1.0, 0.0), noise)
 
 
 @built_in("linear-collinear", "regression", {"noise": _NOISE}, scale=2, correlation=Real(0, 0.999))

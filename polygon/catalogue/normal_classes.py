@@ -7,6 +7,7 @@ import numpy as np
 from ..tasks import Classification, GaussianMixture, Integer, Real
 from ..tasks.arrays import Array, by_class, softmax
 from ..tasks.noise import normal_quantile
+from ..tasks.unit import DIM
 from . import built_in
 
 _SEPARATION = Real(0, 5)  # The distance between the means, in standard deviations.
@@ -19,7 +20,9 @@ def _opposite_means(separation: float, dim: int, informative: int | None = None)
     return np.outer([-0.5, 0.5], direction * separation / sqrt(direction.sum()))
 
 
-@built_in("gaussians", "classification", {"separation": Real(0, 4), "difference": Real(0, 1)})
+@built_in(
+    "gaussians", "classification", {"separation": Real(0, 4), "difference": Real(0, 1)}, dim=DIM
+)
 def gaussians(separation: float, difference: float, dim: int = 10) -> GaussianMixture:
     """Covariances I and (1 + difference) I: when a linear rule beats the quadratic one."""
     return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(1 + difference)])
@@ -48,13 +51,15 @@ def gaussians_equal(
     return GaussianMixture(radius * corners @ basis, mixing=mixing)
 
 
-@built_in("gaussians-unequal", "classification", {"separation": _SEPARATION}, ratio=Real(1, 100))
+@built_in(
+    "gaussians-unequal", "classification", {"separation": _SEPARATION}, ratio=Real(1, 100), dim=DIM
+)
 def gaussians_unequal(separation: float, dim: int = 10, ratio: float = 1.5) -> GaussianMixture:
     """Covariances I and ratio * I: a curved boundary that takes many rows to learn."""
     return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(ratio)])
 
 
-@built_in("twonorm", "classification", {"signal": _SIGNAL}, n=300)
+@built_in("twonorm", "classification", {"signal": _SIGNAL}, n=300, dim=DIM)
 def twonorm(signal: float, dim: int = 20) -> GaussianMixture:
     """Breiman's twonorm at signal 1: a little signal in every input."""
     return GaussianMixture(_opposite_means(4 * signal, dim))
@@ -68,21 +73,27 @@ def threenorm(signal: float, dim: int = 20) -> GaussianMixture:
     return GaussianMixture(means, weights=[1, 1, 2], labels=[0, 0, 1])
 
 
-@built_in("ringnorm", "classification", {"sd": Real(1, 3)}, n=300, shift=Real(0, 10))
+@built_in("ringnorm", "classification", {"sd": Real(1, 3)}, n=300, shift=Real(0, 10), dim=DIM)
 def ringnorm(sd: float, dim: int = 20, shift: float = 1.0) -> GaussianMixture:
     """Breiman's ringnorm at sd 2: one class inside the other."""
     return GaussianMixture([np.zeros(dim), np.full(dim, shift / sqrt(dim))], sds=[sd, 1])
 
 
 @built_in(
-    "sparse-signal", "classification", {"separation": _SEPARATION}, informative=Integer(1, 200)
+    "sparse-signal",
+    "classification",
+    {"separation": _SEPARATION},
+    informative=Integer(1, 200),
+    dim=DIM,
 )
 def sparse_signal(separation: float, dim: int = 30, informative: int = 2) -> GaussianMixture:
     """Two inputs that matter among many that do not: distraction by irrelevant inputs."""
     return GaussianMixture(_opposite_means(separation, dim, informative))
 
 
-@built_in("imbalance", "classification", {"minority": Real(0.02, 0.5)}, separation=Real(0, 10))
+@built_in(
+    "imbalance", "classification", {"minority": Real(0.02, 0.5)}, separation=Real(0, 10), dim=DIM
+)
 def imbalance(minority: float, dim: int = 5, separation: float = 2.0) -> GaussianMixture:
     """A rare class: learning from a few examples of it, or none."""
     return GaussianMixture(_opposite_means(separation, dim), weights=[1 - minority, minority])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..tasks.arrays import Array
+from ..tasks.distribution import NARROW
 
 _CONDITION = 1e6  # Of the scatter matrix, up to which it may stand in for the rows.
 _RANK = 1e-11  # A singular value below this, for inputs of size 1, is rounding error.
@@ -32,11 +33,18 @@ def sizes(centred: Array) -> Array:
     return np.where(lengths > 0, lengths, np.where(longest > 0, longest, 1))
 
 
+def is_wide(rows: Array) -> bool:
+    """Whether the inputs are so many that a matrix of inputs by inputs is to be avoided."""
+    return bool(rows.shape[2] > max(rows.shape[1], NARROW))
+
+
 def whitening(rows: Array, size: Array) -> tuple[Array, Array]:
     """W such that W W' is the pseudo-inverse of the rows' scatter, and whether it has full rank.
 
     Inputs of very different `size` are rescaled first, so that none is lost beside another.
     """
+    if is_wide(rows):  # W then has a column for each row.
+        return _whitening_by_svd(rows, size)[0], np.zeros(len(rows), bool)
     dim = size.shape[1]
     standard = scatter(rows) / size[:, :, None] / size[:, None] + _JITTER * np.eye(dim)
     factor = np.linalg.inv(np.linalg.cholesky(standard)).swapaxes(1, 2)
@@ -44,12 +52,15 @@ def whitening(rows: Array, size: Array) -> tuple[Array, Array]:
     factor = factor / size[:, :, None]
     hard = np.flatnonzero(~full)
     if hard.size:  # Squaring would lose half the digits of these, so take the rows' own SVD.
-        longest = size[hard].max(1, keepdims=True)
-        unit = np.where(longest < _ALIKE * size[hard].min(1, keepdims=True), longest, size[hard])
         missing_rows = max(dim - rows.shape[1], 0)
-        scaled = np.pad(rows[hard] / unit[:, None], [(0, 0), (0, missing_rows), (0, 0)])
-        _, values, vectors = np.linalg.svd(scaled, full_matrices=False)
-        lengths = np.where(values > _RANK, values, np.inf)
-        factor[hard] = vectors.swapaxes(1, 2) / lengths[:, None] / unit[:, :, None]
-        full[hard] = (values > _RANK).all(1)
+        square = np.pad(rows[hard], [(0, 0), (0, missing_rows), (0, 0)])
+        factor[hard], full[hard] = _whitening_by_svd(square, size[hard])
     return factor, full
+
+
+def _whitening_by_svd(rows: Array, size: Array) -> tuple[Array, Array]:
+    longest = size.max(1, keepdims=True)
+    unit = np.where(longest < _ALIKE * size.min(1, keepdims=True), longest, size)
+    _, values, vectors = np.linalg.svd(rows / unit[:, None], full_matrices=False)
+    lengths = np.where(values > _RANK, values, np.inf)
+    return vectors.swapaxes(1, 2) / lengths[:, None] / unit[:, :, None], (values > _RANK).all(1)

@@ -10,7 +10,7 @@ from ..tasks.arrays import Array, by_class, softmax
 from ..tasks.losses import as_prediction
 from ..tasks.rules import Hyperplanes
 from ..tasks.samples import Samples
-from ._algebra import LEAST_SLACK, centre, scatter, sizes, whitening
+from ._algebra import LEAST_SLACK, centre, is_wide, scatter, sizes, whitening
 from .learner import Blockwise
 from .method import built_in, growth_of
 
@@ -76,8 +76,13 @@ def fisher(samples: Samples) -> Hyperplanes:
     classes = _ClassSummary(samples)
     factor = whitening(classes.residuals, classes.size)[0]
     weights = classes.n * classes.means @ factor @ factor.swapaxes(1, 2)
+    return _linear_rule(classes, weights, samples.probabilities)
+
+
+def _linear_rule(classes: _ClassSummary, weights: Array, probabilities: bool) -> Hyperplanes:
+    """`weights` are the class means times the inverse of the covariance that all share."""
     offset = (weights * (classes.means / 2 + classes.origin[:, None])).sum(2)
-    return Hyperplanes(weights, _log_prior(classes.counts) - offset, samples.probabilities)
+    return Hyperplanes(weights, _log_prior(classes.counts) - offset, probabilities)
 
 
 @dataclass(frozen=True)
@@ -104,9 +109,11 @@ class Quadrics:
     home=("gaussians", "gaussians-unequal", "ringnorm"),
     learner=partial(Blockwise, counts_rules=partial(_capacity, degree=2)),
 )
-def quadratic(samples: Samples) -> Quadrics:
+def quadratic(samples: Samples) -> Quadrics | Hyperplanes:
     """The quadratic rule; a class with a singular covariance borrows the pooled one."""
     classes = _ClassSummary(samples)
+    if is_wide(samples.X):  # Every class borrows, so the quadratic terms cancel.
+        return _linear_rule(classes, _ridge_weights(classes), samples.probabilities)
     factors = []
     for k in range(samples.classes):
         factor, full = whitening(classes.residuals * classes.member[:, k, :, None], classes.size)
@@ -118,3 +125,13 @@ def quadratic(samples: Samples) -> Quadrics:
     stacked = np.stack(factors, 1)
     bias = _log_prior(classes.counts) + np.linalg.slogdet(stacked).logabsdet
     return Quadrics(classes.means + classes.origin[:, None], stacked, bias, samples.probabilities)
+
+
+def _ridge_weights(classes: _ClassSummary) -> Array:
+    """The means times the inverse of the borrowed covariance, by Woodbury's identity."""
+    size = classes.size[:, None]
+    rows = classes.residuals / size
+    means = classes.means / size
+    gram = rows @ rows.swapaxes(1, 2) + _RIDGE * np.eye(classes.n)
+    along_rows = np.linalg.solve(gram, rows @ means.swapaxes(1, 2)).swapaxes(1, 2) @ rows
+    return np.asarray(classes.n * (means - along_rows) / _RIDGE / size)

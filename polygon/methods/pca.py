@@ -9,7 +9,7 @@ from ..tasks.arrays import Array
 from ..tasks.rules import Affine
 from ..tasks.samples import Samples
 from ..tasks.space import Integer
-from ._algebra import LEAST_SLACK, centre, scatter
+from ._algebra import LEAST_SLACK, centre, is_wide, scatter
 from .learner import Blockwise
 from .method import built_in
 
@@ -17,20 +17,20 @@ _ROUNDING = 1e-12  # A relative variance or squared length below this is roundin
 _BATCH_NUMBERS = 2**20  # Entries of the scatter matrices that are held at once: 8 MB.
 
 
-def _weights(total: Array, components: int) -> Array:
-    """The weights on x that fill in y, from the scatter matrix of (x, y).
+def _weights(values: Array, vectors: Array, components: int) -> Array:
+    """The weights on x that fill in y, from the rising eigenvalues of the scatter of (x, y).
 
     Each component in turn takes its projection of what is left of x, and adds its part of y.
     That is linear in x, so the weights are built up from the last component to the first.
     """
-    values, vectors = np.linalg.eigh(total)
-    dim = total.shape[-1] - 1
-    weights = np.zeros((*total.shape[:-2], dim))
-    for k in range(dim + 1 - min(components or dim, dim), dim + 1):
+    dim = vectors.shape[-2] - 1
+    count = vectors.shape[-1]
+    weights = np.zeros((*values.shape[:-1], dim))
+    for k in range(count - min(components or dim, dim, count), count):
         known = vectors[..., :dim, k]
         gap = vectors[..., dim, k]
         length = (known * known).sum(-1)
-        usable = (length > _ROUNDING) & (values[..., k] > _ROUNDING * values[..., dim])
+        usable = (length > _ROUNDING) & (values[..., k] > _ROUNDING * values[..., -1])
         step = (gap - (weights * known).sum(-1)) / np.where(usable, length, np.inf)
         weights += known * step[..., None]
     return weights
@@ -45,6 +45,8 @@ def _leave_one_out(samples: Samples, components: int = 0) -> tuple[Array, Array]
 
     Take each row out of the scatter matrix instead of summing the others again.
     """
+    if is_wide(samples.X):
+        return np.zeros(samples.y.shape), np.ones(samples.y.shape, bool)
     _, rows = _centred_table(samples)
     n, width = rows.shape[1:]
     total = scatter(rows)
@@ -54,7 +56,8 @@ def _leave_one_out(samples: Samples, components: int = 0) -> tuple[Array, Array]
     for replicate, start in product(range(len(rows)), range(0, n, batch)):
         part = slice(start, start + batch)
         row = rows[replicate, part]
-        weights = _weights(total[replicate] - stretch * row[:, :, None] * row[:, None], components)
+        others = total[replicate] - stretch * row[:, :, None] * row[:, None]
+        weights = _weights(*np.linalg.eigh(others), components)
         predicted[replicate, part] = stretch * ((weights * row[:, :-1]).sum(1) - row[:, -1])
     # Where a row holds nearly all of a column's scatter, the difference is rounding error.
     lone = (stretch * rows**2 > (1 - LEAST_SLACK) * np.einsum("rii->ri", total)[:, None]).any(2)
@@ -71,5 +74,9 @@ def _leave_one_out(samples: Samples, components: int = 0) -> tuple[Array, Array]
 def pca(samples: Samples, components: int = 0) -> Affine:
     """Gap filling by the principal components of (x, y); 0 components means one per input."""
     mean, rows = _centred_table(samples)
-    weights = _weights(scatter(rows), components)
+    if is_wide(samples.X):  # Only so many components as there are rows have any variance.
+        _, lengths, directions = np.linalg.svd(rows, full_matrices=False)
+        weights = _weights(lengths[:, ::-1] ** 2, directions[:, ::-1].swapaxes(1, 2), components)
+    else:
+        weights = _weights(*np.linalg.eigh(scatter(rows)), components)
     return Affine(weights, mean[:, -1] - (weights * mean[:, :-1]).sum(1))
