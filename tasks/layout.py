@@ -43,12 +43,13 @@ class Layout:
     """What each input holds. It belongs to a distribution, so no sample changes an encoding."""
 
     inputs: tuple[Input, ...]
+    named: bool = True  # False for an array, whose names are made up.
     real: bool = False  # Whether these are the columns of a real table.
 
     @classmethod
     def of_numbers(cls, dim: int) -> "Layout":
         """The inputs x1, x2 and so on."""
-        return cls(tuple(Input(f"x{number}") for number in range(1, dim + 1)))
+        return cls(tuple(Input(f"x{number}") for number in range(1, dim + 1)), named=False)
 
     @cached_property
     def has_categories(self) -> bool:
@@ -67,13 +68,6 @@ class Layout:
         """The number of inputs once each category has become 0/1 columns."""
         return sum(max(len(codes), 1) for codes in self.indicators)
 
-    def values(self, X: Array) -> dict[Hashable, Array]:
-        """Each column of these rows by its name, with labels in place of codes."""
-        return {
-            column.name: _labels(column, numbers) if column.levels else numbers.copy()
-            for column, numbers in zip(self.inputs, X.T, strict=True)
-        }
-
     def frame(self, X: Array) -> Any:
         """These rows as a new pandas data frame."""
         try:
@@ -90,7 +84,9 @@ class Layout:
 def _labels(column: Input, codes: Array) -> Array:
     """The label of each code, and None for a gap."""
     labels = np.fromiter([*column.levels, *column.rare_levels, None], object)
-    return np.asarray(labels[np.nan_to_num(codes, nan=-1).astype(np.intp)])
+    return np.asarray(
+        labels.take(np.nan_to_num(codes, nan=len(labels)).astype(np.intp), mode="clip")
+    )
 
 
 def _series(column: Input, numbers: Array) -> Any:
@@ -103,7 +99,7 @@ def _series(column: Input, numbers: Array) -> Any:
         return pd.Series(numbers, copy=True).astype(column.dtype if fits else float)
     labels = _labels(column, numbers)
     if column.dtype in (CATEGORY, ORDERED):
-        rare = sorted(set(labels[numbers >= len(column.levels)]), key=str)
+        rare = sorted(set(labels[numbers >= len(column.levels)]) - {None}, key=str)
         return pd.Categorical(labels, [*column.levels, *rare], ordered=column.dtype == ORDERED)
     labels[gaps] = np.nan
     # Text gets whichever type this version of pandas gives it when it reads a file.

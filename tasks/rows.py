@@ -7,13 +7,15 @@ import numpy as np
 from .arrays import Array
 from .distribution import Distribution
 from .errors import UnitError
+from .layout import Layout
 from .streams import Stream
 
 
 class Rows(Distribution):
     """A sample is n different rows at random, or the whole table in its own order."""
 
-    def __init__(self, X: Array, y: Array, classes: int) -> None:
+    def __init__(self, X: Array, y: Array, classes: int, layout: Layout) -> None:
+        self.layout = layout
         self.X = X
         self.y = y
         self.classes = classes

@@ -25,11 +25,11 @@ def registered(what: str | None = None) -> Listing:
 def sample(
     unit: str, *, replicate: int = 0, seed: int = defaults.SEED, output: Location | None = None
 ) -> Sample:
-    """The X and y that methods see in one replicate.
+    """The X and y that methods see in one replicate. Named inputs come as a data frame.
 
     Args:
         unit: A SPEC that pins every parameter, such as 'model-b:g=0.2'.
-        output: A Parquet file to save it in as well, with the columns x1, x2, ... and y.
+        output: A Parquet file to save it in as well, with a column for each input, and y.
     """
     if output and not os.fspath(output).endswith((".parquet", ".pq")):
         raise InputError(f"a sample is saved as Parquet; end {os.fspath(output)} in .parquet")
@@ -43,9 +43,15 @@ def _save(drawn: Sample, path: Location) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    inputs = {f"x{number}": column for number, column in enumerate(drawn.X.T, 1)}
+    if hasattr(drawn.X, "columns"):
+        inputs = {str(name): pa.array(column) for name, column in drawn.X.items()}
+    else:
+        inputs = {f"x{number}": column for number, column in enumerate(drawn.X.T, 1)}
+    target = "y"
+    while target in inputs:
+        target += "_"
     with writing(path), open(path, "wb") as file:
-        pq.write_table(pa.table(inputs | {"y": drawn.y}), file)
+        pq.write_table(pa.table(inputs | {target: drawn.y}), file)
 
 
 @public

@@ -9,6 +9,7 @@ import json
 from collections.abc import Sequence
 from math import isclose
 
+from ..errors import InputError
 from ..records import Json
 from ..results_store.replicates import Block
 from ..search.refine import point_key
@@ -37,6 +38,7 @@ def check_law(code: Code, used: Sequence[Configured[Unit]], plan: Plan, repeats:
     units = {unit.label: unit for unit in used}.values()
     points = min(max(affordable // len(units), 1), _MOST_POINTS)
     others = [address for unit in units for address in _spread(plan.law_of(unit), points)]
+    _require_memory(others, repeats)
     covered = {_place(address) for address in (*anchors, *others)}
     recorded = [place for place in code.stored.get(code.tag, ()) if place not in covered]
     others += _addresses_at(recorded[-min(affordable, _MOST_POINTS) :], registered, plan)
@@ -53,6 +55,16 @@ def check_law(code: Code, used: Sequence[Configured[Unit]], plan: Plan, repeats:
     code.tag = _tag(_summary(anchors, repeats), digits=5)
     if code.tag in code.stored:  # The change is slight, or shows only at other places.
         code.tag = _tag(code.law, digits=12)
+
+
+def _require_memory(addresses: Sequence[Address], repeats: Repeats) -> None:
+    """No method runs in this check, so none may be blamed for the memory that it takes."""
+    for address, block in zip(addresses, repeats.once(addresses), strict=True):
+        if block.failure and block.failure.cause == "memory":
+            raise InputError(
+                f"drawing the rows of {address.series.unit.label} {block.failure.message}, "
+                "before any method was fitted; give a larger --memory, or fewer rows or inputs"
+            )
 
 
 def _spread(series: Series, most: int) -> list[Address]:

@@ -92,6 +92,8 @@ class Versions:
             method.kind,
             method.version,
         )
+        if method.frame:
+            parts += ("frame",)
         if fallback := method.fallback:
             code = fallback.revision or self._of_users_method(what, fallback)
             parts += (fallback.name, code, fallback.learner.settings())

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..methods.method import Method
 from ..tasks.arrays import Array
+from ..tasks.distribution import NARROW
 from ..tasks.samples import Draw
 from ..tasks.simulators.simulator import Simulator
 from ..tasks.streams import Stream
@@ -17,6 +18,8 @@ _GAP = -0.577  # Stands for a missing input. Any number that data seldom holds w
 def law_summary(draw: Draw, method: Method) -> Measurements:
     """Checksums of x, y and the law of y on one fixed sample, whatever the seed and symmetry."""
     distribution = draw.distribution
+    if distribution.dim > NARROW:
+        _rehearse(draw)
     if isinstance(distribution, Simulator):
         return _simulator_summary(distribution)
     rows = min(_MOST_ROWS, max(_MOST_NUMBERS // distribution.dim, 8))
@@ -24,6 +27,14 @@ def law_summary(draw: Draw, method: Method) -> Measurements:
     truth = distribution.truth(X)
     values = truth if distribution.classes else np.stack([truth.mean, truth.spread])
     return {"x": _checksum(X), "y": _checksum(y), "truth": _checksum(values)}
+
+
+def _rehearse(draw: Draw) -> None:
+    """Take the memory that a replicate takes without its method, so that a lack shows here."""
+    batch = next(draw.test_batches("net 0"))
+    joined = np.concatenate([draw.samples.X, batch.X], 1)
+    handed_over = draw.samples.X.copy(), joined.copy()
+    del handed_over
 
 
 def _simulator_summary(simulator: Simulator) -> Measurements:

@@ -61,7 +61,7 @@ def error_ratio(draw: Draw, method: Method) -> Measurements:
     adds to their loss is an unbiased estimate of what it adds to all.
     """
     samples = draw.samples
-    rows = None if method.learner.has_leave_one_out else REFITTED_ROWS
+    rows = None if method.learner_for(samples.layout).has_leave_one_out else REFITTED_ROWS
     left_out = Trials(samples, method, draw.loss, draw.stream).left_out(rows)
     fitted = method.fit(samples).predict(samples.X)
 

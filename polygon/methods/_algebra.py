@@ -63,4 +63,5 @@ def _whitening_by_svd(rows: Array, size: Array) -> tuple[Array, Array]:
     unit = np.where(longest < _ALIKE * size.min(1, keepdims=True), longest, size)
     _, values, vectors = np.linalg.svd(rows / unit[:, None], full_matrices=False)
     lengths = np.where(values > _RANK, values, np.inf)
-    return vectors.swapaxes(1, 2) / lengths[:, None] / unit[:, :, None], (values > _RANK).all(1)
+    factor = vectors.swapaxes(1, 2) / lengths[:, None] / unit[:, :, None]
+    return factor, np.asarray((values > _RANK).all(1))

@@ -15,6 +15,7 @@ from .entropy import SEED_NAMES, is_seed_name
 from .learner import Keywords, Learner
 from .one_by_one import OneByOne
 from .predictions import BadPrediction, GivesLabels, as_numbers, in_class_order
+from .wants import Wants, wants_of
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class EstimatorLearner(Learner):
     takes_seed: bool
     has_jobs: bool
     validates_once: bool
+    takes: Wants
 
     @classmethod
     def of(cls, estimator: Any) -> "EstimatorLearner":
@@ -82,7 +84,12 @@ class EstimatorLearner(Learner):
             takes_seed=any(map(_takes_seed, parts)),
             has_jobs=any(getattr(member, "n_jobs", None) not in (None, 1) for member in members),
             validates_once=bool(members) and all(map(_has_fixed_settings, members)),
+            takes=wants_of(parts),
         )
+
+    @property
+    def wants(self) -> Wants:
+        return self.takes
 
     def settings(self) -> dict[str, Any]:
         if not hasattr(self.prototype, "get_params"):

@@ -13,6 +13,7 @@ from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..workers.heartbeat import heartbeat
 from . import usage
+from .wants import Wants
 
 
 class Learner(ABC):
@@ -54,6 +55,11 @@ class Learner(ABC):
     def binary(self) -> bool:
         """Whether it says that it handles two classes only."""
         return False
+
+    @property
+    def wants(self) -> Wants:
+        """The form in which it takes inputs that have names, categories or gaps."""
+        return Wants.NUMBERS
 
     @property
     def wants_standardised_inputs(self) -> bool:

@@ -8,12 +8,15 @@ from typing import Any, TypeVar
 from ..errors import InputError, unknown
 from ..registry import METHODS
 from ..signatures import summarise
+from ..tasks.layout import Layout
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..tasks.space import Domain, Space, checked
+from .encoding import prepare
 from .fallback import WithFallback
 from .learner import Blockwise, Learner
 from .predictions import TwoClassesOnly
+from .wants import Wants
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,6 +30,7 @@ class Method:
     learner: Learner
     probabilities: bool = True  # Whether it may be asked for them.
     binary: bool = False  # Whether it was registered as handling two classes only.
+    frame: bool = False  # Whether it was registered as taking a data frame.
     domains: Space = field(default_factory=dict)  # The ranges of the settings that have one.
     grid: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     home: tuple[str, ...] = ()
@@ -54,6 +58,14 @@ class Method:
         """It may be registered as binary, or be an estimator whose tags say so."""
         return classes > 2 and (self.binary or self.learner.binary)
 
+    @property
+    def wants(self) -> Wants:
+        return Wants.FRAME if self.frame else self.learner.wants
+
+    def learner_for(self, layout: Layout | None) -> Learner:
+        """Its learner, made ready for inputs of this layout."""
+        return prepare(self.learner, self.wants, layout)
+
     def fit(self, samples: Samples) -> Rule:
         if self.too_many_classes(samples.classes):
             raise TwoClassesOnly(
@@ -65,7 +77,7 @@ class Method:
         return self._fit_own(samples)
 
     def _fit_own(self, samples: Samples) -> Rule:
-        return self.learner.fit(samples)
+        return self.learner_for(samples.layout).fit(samples)
 
 
 def accept_settings(

@@ -107,7 +107,7 @@ class OneByOne:
         """Fit one rule, and return its answers as it gives them."""
         samples = self.samples
         predict = self._fitted(index, y)
-        own_inputs = inputs.copy()
+        own_inputs = samples.handed_over(inputs)
         with usage.timing("predict", samples.replicates[index : index + 1]):
             given = predict(own_inputs)
         answers = as_numbers(given, len(inputs), classes)
@@ -117,7 +117,7 @@ class OneByOne:
 
         def ask_again(batch: Array) -> Array:
             announce(samples, index, timed=True)  # Our questions do not use up the fit's time.
-            return as_numbers(predict(batch.copy()), len(batch), classes)
+            return as_numbers(predict(samples.handed_over(batch)), len(batch), classes)
 
         scale = 1.0 if classes else float(max(samples.y[index].std(), answers.std()))
         require_rows_alone(Asked(ask_again, inputs, answers, scale), discrete=samples.cells > 0)
@@ -129,7 +129,7 @@ class OneByOne:
         seed = int(samples.seeds[index])
         if progress.predict is None or progress.index != index:
             progress.predict = None  # Free the last rule first.
-            X = samples.X[index].copy()
+            X = samples.handed_over(samples.X[index])
             with usage.timing("fit", samples.replicates[index : index + 1]):
                 progress.predict = self.fit(X, y, seed)
             progress.index = index

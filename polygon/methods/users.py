@@ -21,6 +21,7 @@ def register(
     *,
     kind: str | None = None,
     binary: bool = False,
+    frame: bool = False,
     home: str | Iterable[str] = (),
     grid: Mapping[str, Iterable[Any]] | None = None,
     fallback: str | None = None,
@@ -34,6 +35,8 @@ def register(
         method: An object with `fit` and `predict`, or a function. Leave it out to decorate one.
         kind: 'classification' or 'regression'. A scikit-learn estimator declares its own.
         binary: Whether it handles two classes only.
+        frame: Whether it takes X as a pandas data frame, with categories and gaps as they are.
+            A pipeline that picks columns need not say so.
         home: The units that it was made for.
         grid: Values for some of its settings. Each combination runs as a method.
         fallback: The SPEC of a method that stands in wherever a fit or a prediction raises.
@@ -48,6 +51,7 @@ def register(
             name,
             kind=kind,
             binary=binary,
+            frame=frame,
             home=home,
             grid=grid,
             fallback=fallback,
@@ -60,8 +64,9 @@ def register(
     kind = kind or found_kind
     if kind not in LOSSES_OF:
         raise InputError(f"method {name} needs kind='classification' or kind='regression'")
-    if not isinstance(binary, bool):
-        raise InputError(f"method {name}: binary must be True or False, not {binary!r}")
+    for option, value in (("binary", binary), ("frame", frame)):
+        if not isinstance(value, bool):
+            raise InputError(f"method {name}: {option} must be True or False, not {value!r}")
     if binary and kind != "classification":
         raise InputError(f"method {name}: binary=True is for classification, not {kind}")
     if not isinstance(grid or {}, Mapping):
@@ -75,6 +80,7 @@ def register(
         kind=str(kind),
         learner=learner,
         binary=binary,
+        frame=frame,
         home=tuple(as_list(home)),
         grid=values,
         version=str(version),

@@ -14,13 +14,14 @@ from ..engine.series import Series
 from ..errors import InputError
 from ..measures import table_errors
 from ..methods.method import Method
+from ..methods.wants import Wants
 from ..records import Json, Outcome, TableFindings
 from ..registry import OWN_LOSSES
 from ..search.refine import point_key
 from ..search.supremum import ALPHA, Steps
 from ..specs import Configured, Specs, as_list, parse
 from ..tables import Table
-from ..tables.units import encoded_width, level_codes, prepared, real_unit, unit_name
+from ..tables.units import layout_of, real_unit, unit_name
 from ..tasks.unit import Unit
 from .scores import score_jobs
 from .selection import misfit, pick_methods
@@ -58,7 +59,14 @@ def assess_table(
     jobs = [_job(run, unit, method, table) for method in chosen]
     if stand_in:
         units = _stand_ins(table, sizes, {"loss": loss, **settings} if loss else {})
-        jobs += score_jobs(run, [(sized, method) for sized in units for method in chosen])
+        suited = [method for method in chosen if _suits_stand_ins(method.value, table)]
+        notes += [
+            f"{method.label} has no stand-in score: it takes the table's own columns, "
+            "and a stand-in has encoded ones."
+            for method in chosen
+            if method not in suited
+        ]
+        jobs += score_jobs(run, [(sized, method) for sized in units for method in suited])
     scores = run.execute(jobs)
     return TableFindings(
         table=table.summary(),
@@ -73,6 +81,13 @@ def _stand_ins(table: Table, sizes: list[int], changes: Json) -> list[Configured
 
     unit = Configured.unchanged(stand_in_unit(f"{unit_name(table)} stand-in", table))
     return [unit.changed(n=n, **changes) for n in sizes or [unit.value.n]]
+
+
+def _suits_stand_ins(method: Method, table: Table) -> bool:
+    """Encoding drops the names of the columns, and moves them if some are categories."""
+    if method.wants is Wants.POSITIONS:
+        return not layout_of(table).has_categories
+    return method.wants is not Wants.FRAME
 
 
 def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[str]]:
@@ -93,25 +108,25 @@ def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[
 
 
 def _job(run: Run, unit: Configured[Unit], method: Configured[Method], table: Table) -> Job:
-    ready = prepared(method, table)
     rows = len(table.y)
-    fitting = run.plan.add(unit, ready, table_errors.training_error, "training error")
-    if _can_leave_one_out(method.value, ready.value, table):
+    fitting = run.plan.add(unit, method, table_errors.training_error, "training error")
+    if _can_leave_one_out(method.value, table):
         parts = 1
-        testing = run.plan.add(unit, ready, table_errors.leave_one_out, "leave-one-out")
+        testing = run.plan.add(unit, method, table_errors.leave_one_out, "leave-one-out")
     else:
         parts = min(table_errors.FOLDS, rows)
-        testing = run.plan.add(unit, ready, table_errors.one_fold, f"{parts}-fold")
+        testing = run.plan.add(unit, method, table_errors.one_fold, f"{parts}-fold")
     q = rows / len(table.columns) if _is_linear(method.value) else None
     question = Question("assess", unit, method, details={"validation": testing.measure})
     return Job(question, _errors(fitting, testing, parts, unit.value, q))
 
 
-def _can_leave_one_out(method: Method, ready: Method, table: Table) -> bool:
-    """Whether leave-one-out is cheap. Imputation in `ready` may undo the method's closed form."""
+def _can_leave_one_out(method: Method, table: Table) -> bool:
+    """Whether leave-one-out is cheap. Imputation may undo the method's closed form."""
     rows = len(table.y)
-    inputs = encoded_width(level_codes(table))
-    if ready.learner.has_leave_one_out:
+    layout = layout_of(table)
+    inputs = layout.encoded_width
+    if method.learner_for(layout).has_leave_one_out:
         return rows * inputs**3 <= _MOST_CLOSED_FORM
     return method.learner.has_leave_one_out and rows * inputs <= _MOST_REFITTED
 

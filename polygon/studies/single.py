@@ -1,7 +1,7 @@
 """One replicate, in this process: its sample to look at, or its fit to debug."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -24,7 +24,7 @@ _REPLICATE = Integer(0, 10**12)
 
 
 class Sample(NamedTuple):
-    X: Array
+    X: Any  # An array, or a pandas data frame if the inputs have names or categories.
     y: Array
 
 
@@ -36,6 +36,8 @@ def draw_sample(spec: str, replicate: int, seed: int) -> Sample:
     with unpacked(Packer().law(unit)) as (shipped,):
         distribution = build_distribution(shipped, point_key(point))
         samples = shipped.draw(distribution, point, seed, range(replicate, replicate + 1)).samples
+    if samples.layout and samples.layout.named:
+        return Sample(samples.handed_over(samples.X[0]), samples.y[0])
     return Sample(samples.X[0].copy(), samples.y[0])
 
 

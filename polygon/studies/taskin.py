@@ -24,7 +24,7 @@ from ..search.refine import point_key
 from ..search.supremum import Steps
 from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
-from ..tables.units import prepared, real_unit
+from ..tables.units import layout_of, real_unit
 from ..tasks.arrays import Array
 from ..tasks.space import grid
 from ..tasks.unit import Unit
@@ -100,11 +100,11 @@ def _job(run: Run, column: _Column, method: Configured[Method], q: int) -> Job:
     if problem := misfit(column.unit.value, method.value):
         raise InputError(f"{problem}; name another with --method")
     unit = column.unit.changed(n=q * column.inputs)
-    ready = prepared(method, column.table) if column.table else method
+    layout = layout_of(column.table) if column.table else None
     count = _REPLICATES
-    if ready.value.learner.has_leave_one_out:
+    if method.value.learner_for(layout).has_leave_one_out:
         count = max(count, _CHEAP_ROWS // unit.value.n)
-    series = run.plan.add(unit, ready, error_ratio, "error ratio")
+    series = run.plan.add(unit, method, error_ratio, "error ratio")
     details = {"data": column.data, "inputs": column.inputs, "spread": column.spread, "q": q}
     steps = _ratios(series, unit.value, run.options.replicates or count)
     return Job(Question("taskin", unit, method, details=details), steps)

@@ -138,6 +138,14 @@ def parse(cells: Cells, index: int, reading: Reading, decimal: str, categorical:
     return parsed.as_categories() if categorical else parsed
 
 
+def pandas_type(column: Parsed, source: pa.DataType, categorical: bool) -> str:
+    """The type that the column has in a data frame. Text is a category only if declared so."""
+    if column.type != "number":
+        return "category" if categorical or pa.types.is_dictionary(source) else "str"
+    is_whole = bool(np.all(column.values % 1 == 0) and np.all(np.abs(column.values) < 2**53))
+    return "int64" if is_whole and not pa.types.is_floating(source) else "float64"
+
+
 def _from_text(
     cells: Cells, name: str, text: pa.Array, decimal: str, grouped: bool, categorical: bool
 ) -> Parsed:

@@ -15,7 +15,7 @@ from ..tasks import Choice, Unit
 from ..tasks.arrays import Array
 from ..tasks.distribution import NARROW
 from .table import Table
-from .units import encoded_width, level_codes
+from .units import layout_of
 
 MAX_DEFAULT_N = 2000
 _ROWS = 5000  # The most that the models are fitted on.
@@ -26,11 +26,11 @@ _DEPTH = 6
 
 def stand_in_unit(name: str, table: Table) -> Unit:
     """A unit that resembles the table, and whose truth is known."""
-    codes = level_codes(table)
-    if encoded_width(codes) > NARROW:
+    layout = layout_of(table)
+    if layout.encoded_width > NARROW:
         raise InputError(
             f"a stand-in may have {NARROW} inputs, counting each level, and this table has "
-            f"{encoded_width(codes)}; --drop some columns"
+            f"{layout.encoded_width}; --drop some columns"
         )
     # One thread and one seed, so that a table always gives the same unit, to the bit.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -39,7 +39,7 @@ def stand_in_unit(name: str, table: Table) -> Unit:
         firsts = np.unique(table.y, return_index=True)[1] if table.classes else order[:0]
         kept = np.concatenate([order[:_ROWS], np.setdiff1d(firsts, order[:_ROWS])])
         raw = table.X[None, kept]
-        encoded = Encoder(raw, codes, standardise=True)(raw)[0]
+        encoded = Encoder(raw, layout.indicators, standardise=True)(raw)[0]
         family = _fit(encoded, table.y[kept], len(table.classes))
     return Unit(
         name=name,

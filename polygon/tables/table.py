@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from polygon.errors import InputError, public, unknown
 from polygon.tables.cells import Cells, Reading
-from polygon.tables.columns import Column, Parsed, decimal_mark, parse, tidy
+from polygon.tables.columns import Column, Parsed, decimal_mark, pandas_type, parse, tidy
 from polygon.tables.sources import from_file, from_memory, to_array
 
 MAX_LEVELS = 1_000
@@ -40,6 +40,7 @@ class Table:
     notes: tuple[str, ...]
     target_column: Column
     left_out: tuple[Column, ...]
+    dtypes: tuple[str, ...]  # Of `columns`, as pandas would name them.
 
     def summary(self) -> dict[str, Any]:
         """What was read, in JSON's types. Columns given to `drop` were not read."""
@@ -127,6 +128,10 @@ def read_table(
             parsed = {i: column.rows(present) for i, column in parsed.items()}
         y = _target(parsed.pop(goal), kind, notes)
         inputs, left_out = _inputs(parsed, kept, labelled, notes)
+        dtypes = {
+            column.name: pandas_type(column, cells.columns[i].type, i in labelled)
+            for i, column in parsed.items()
+        }
     except InputError as error:
         raise InputError(f"{path}: {error}" if path else str(error)) from error.__cause__
     return Table(
@@ -140,6 +145,7 @@ def read_table(
         notes=tuple(notes),
         target_column=replace(y.describe(), mean=_label_mean(y)) if y.levels else y.describe(),
         left_out=tuple(column.describe() for column in left_out),
+        dtypes=tuple(dtypes[column.name] for column in inputs),
     )
 
 

@@ -51,7 +51,7 @@ def find_coding(outputs: Iterable[Output], kind: str, classes: int | tuple[Any, 
     labels = _Levels()
     for output in chain([first], calls):
         _require_same_columns(output, dim, first.names)
-        missing = np.isnan(output.numbers).any(0)
+        missing = np.asarray(np.isnan(output.numbers).any(0))
         for index, column in output.labelled.items():
             levels.setdefault(index, _Levels()).add(column)
             missing[index] = None in column.values
@@ -68,7 +68,7 @@ def find_coding(outputs: Iterable[Output], kind: str, classes: int | tuple[Any, 
             _input(name, dtypes[index] if dtypes else "float64", levels.get(index), gaps[index])
             for index, name in enumerate(names)
         ]
-        layout = Layout(tuple(inputs))
+        layout = Layout(tuple(inputs), named=bool(first.names))
     found = _classes(labels.in_order(), classes, first.truth) if kind == "classification" else ()
     return Coding(dim, first.names, layout, found, first.truth is not None)
 

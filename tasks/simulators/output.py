@@ -99,7 +99,7 @@ def _distinct(names: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
 def _as_matrix(X: Any) -> Array:
     try:
         if np.ma.isMaskedArray(X):
-            X = X.astype(float).filled(np.nan)
+            X = np.ma.filled(X.astype(float), np.nan)
         # A copy, as the simulator may fill the same array again in its next call.
         matrix = np.array(X.toarray() if hasattr(X, "toarray") else X, dtype=float)
     except (TypeError, ValueError) as error:

@@ -17,7 +17,7 @@ class Rng(np.random.Generator):
         """The older methods, such as `randint`, which draw from the same bits."""
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(np.random.RandomState(self._bit_generator), name)  # type: ignore[attr-defined]
+        return getattr(np.random.RandomState(self._bit_generator), name)
 
 
 class Request(NamedTuple):

@@ -32,6 +32,7 @@ class Trials:
     def __post_init__(self) -> None:
         self.count, self.n = self.samples.y.shape
         self.fits = np.zeros(self.count)
+        self.learner = self.method.learner_for(self.samples.layout)
 
     def losses(self, train: Array, test: Array) -> Array:
         """Fit on the rows `train` and find the loss on the rows `test`, of every replicate."""
@@ -49,8 +50,8 @@ class Trials:
     def left_out(self, rows: int | None = None) -> Array:
         """The prediction for each of the first `rows` rows by the rule fitted on all the others."""
         samples = self.samples
-        predicted, refit = self.method.learner.leave_one_out(samples)
-        if self.method.learner.has_leave_one_out:
+        predicted, refit = self.learner.leave_one_out(samples)
+        if self.learner.has_leave_one_out:
             self.fits += 1
 
         to_refit = np.argwhere(refit[:, :rows])

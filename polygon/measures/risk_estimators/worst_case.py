@@ -59,7 +59,7 @@ def nedelko(columns: Columns) -> Array:
 def capacity(trials: Trials, vc_dim: int = 0) -> dict[str, float]:
     if vc_dim:
         return growth_of(vc_dim, trials.samples) | {"n": trials.n}
-    return trials.method.learner.capacity(trials.samples) | {"n": trials.n}
+    return trials.learner.capacity(trials.samples) | {"n": trials.n}
 
 
 @built_in(
