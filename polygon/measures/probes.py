@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..methods.encoding import Encoded
 from ..methods.method import Method
 from ..methods.one_by_one import OneByOne
 from ..methods.predictions import TwoClassesOnly
@@ -27,6 +29,10 @@ def probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
 
 def _probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
     rule = method.fit(draw.samples)
+    inputs = next(draw.test_batches("probe", 512)).X
+    if isinstance(rule, Encoded):
+        inputs = rule.encode(inputs)
+        rule = rule.rule
     assert isinstance(rule, OneByOne)
     changed: list[bool] = []
 
@@ -34,7 +40,6 @@ def _probe_method(draw: Draw, method: Method) -> dict[str, Array | float]:
         predict = _watching(rule.fit, changed)(X, y, seed)
         return _watching(predict, changed)
 
-    inputs = draw.distribution.nodes(draw.stream, "probe", 512)[0]
     first = replace(rule, fit=fit).predict(inputs)
     risks = true_risk(draw, method)
     cost = risks["fit_seconds"] + risks["predict_seconds"]
@@ -65,9 +70,16 @@ def probe_unit(unit: Unit, draw: Draw, method: Method) -> dict[str, Array | floa
 
 def _watching(function: Callable[..., Any], changed: list[bool]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
-        before = [np.copy(argument) for argument in arguments]
+        before = deepcopy(arguments)
         result = function(*arguments)
-        changed.append(not all(map(np.array_equal, before, arguments)))
+        changed.append(not all(map(_same, before, arguments)))
         return result
 
     return call
+
+
+def _same(before: Any, after: Any) -> bool:
+    """Whether two arrays or data frames are equal, with their gaps in the same places."""
+    if hasattr(before, "equals"):
+        return bool(before.equals(after))
+    return np.array_equal(before, after, equal_nan=True)

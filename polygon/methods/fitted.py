@@ -14,6 +14,7 @@ from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..workers.randomness import seed_everything
 from .adapters import Predictor, predicting
+from .encoding import Encoded
 from .fallback import WithFallback
 from .method import Method
 from .one_by_one import OneByOne
@@ -77,6 +78,8 @@ def fitted_of(rule: Rule, method: Method, samples: Samples) -> Fitted:
         return fitted_of(rule.latest, method.fallback if rule.replaced else method, samples)
     if isinstance(rule, OneByOne):
         return _OfOneByOne(rule, method.gives_probabilities)
+    if isinstance(rule, Encoded) and isinstance(rule.rule, OneByOne):
+        return _OfOneByOne(rule.rule, method.gives_probabilities, rule.encode)
     return _OfBlock(rule, method, samples)
 
 
@@ -121,6 +124,10 @@ class _BlockAnswers(Answers):
 class _OfOneByOne(Fitted):
     block: OneByOne
     gives_probabilities: bool
+    encode: Callable[[Array], Array] | None = None
+
+    def inputs(self, X: Array) -> Any:
+        return self.block.samples.handed_over(self.encode(X[None])[0] if self.encode else X)
 
     @property
     def rule(self) -> Any:

@@ -17,6 +17,7 @@ from ..engine.series import Series
 from ..errors import InputError
 from ..measures.probes import probe_method, probe_unit
 from ..methods.method import Method
+from ..methods.wants import Wants
 from ..records import Check, Outcome
 from ..registry import METHODS, OWN_LOSSES, UNITS
 from ..registry.files import load
@@ -89,6 +90,9 @@ def _trials() -> Iterator[_Trial]:
         specs = list(_TRIED_ON[method.value.kind])
         if method.value.learner.is_estimator:  # A function may give labels alone.
             specs.append(_WITH_PROBABILITIES)
+        if method.value.wants >= Wants.POSITIONS:  # Its columns are those of the user's units.
+            own = [name for name, unit in UNITS.users.items() if unit.kind == method.value.kind]
+            specs = own or specs
         for unit in map(UNITS.pick, specs):
             if not misfit(unit.value, method.value):
                 yield "method", method.label, unit, method

@@ -125,9 +125,10 @@ class UsersMetric:
         is_shown = "rule" in self.asked
         if key == "X":
             X = evaluation.rows.X[labelled.rows]
-            return (
-                evaluation.fitted.inputs(draw.symmetry.show_inputs(X[None])[0]) if is_shown else X
-            )
+            if is_shown:
+                return evaluation.fitted.inputs(draw.symmetry.show_inputs(X[None])[0])
+            layout = draw.samples.layout
+            return layout.frame(X) if layout and layout.named else X
         values = labelled.y if key == "y" else _at_every_row(key, evaluation)[labelled.rows]
         if not is_shown:
             return values
