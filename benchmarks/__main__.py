@@ -5,7 +5,17 @@ import os
 import tempfile
 from importlib import import_module
 
-SECTIONS = ["speed", "peer", "throughput", "scaling", "latency", "large", "coverage", "choice"]
+SECTIONS = [
+    "speed",
+    "peer",
+    "throughput",
+    "scaling",
+    "latency",
+    "large",
+    "coverage",
+    "choice",
+    "in_r",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))

@@ -29,6 +29,7 @@ from .errors import PolygonError as PolygonError
 from .errors import StoreError as StoreError
 from .measures.metrics.users import metric as metric
 from .measures.risk_estimators.definition import estimator as estimator
+from .methods.r.script import RScript as RScript
 from .methods.users import register as register
 from .registry.files import load as load
 

@@ -37,7 +37,7 @@ def parse(spec: str) -> tuple[str, dict[str, Any]]:
 def _split_settings(text: str) -> list[str]:
     """Split at the commas that come before a `key=`, unless they are inside brackets."""
     parts: list[str] = []
-    for piece in re.split(r",(?=\s*[\w-]+\s*=|\s*$)", text):
+    for piece in re.split(r",(?=\s*[\w.-]+\s*=|\s*$)", text):
         if parts and _open_brackets(parts[-1]) > 0 and _open_brackets(text) == 0:
             parts[-1] += f",{piece}"
         elif piece.strip():

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .errors import Fault
+from .errors import Fault, FaultOfHelper
 from .heartbeat import SIZE, heartbeat
 from .shipping import unpack
 
@@ -59,6 +59,8 @@ def _peak_bytes() -> int:
 
 def describe(error: BaseException) -> Fault:
     """An exception as one line, and its traceback without our own frames."""
+    if isinstance(error, FaultOfHelper):
+        return error.fault
     report = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = report
     while link:

@@ -7,6 +7,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from mmap import mmap
 from multiprocessing.connection import Connection
@@ -16,13 +17,12 @@ import psutil
 
 from .calls import Call, Session
 from .child import is_ours
-from .errors import Fault
+from .errors import Fault, fault_of_exit
 from .heartbeat import SIZE, Heartbeat
 
 UNTIMED_ALLOWANCE = 60  # Extra seconds for imports, sampling and whatever else is not a fit.
 _POLL_SECONDS = 0.05
 _STACK_BYTES = 20_000
-_SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class ChildDied(Exception):
@@ -68,7 +68,7 @@ class ChildHandle:
             result, peak_bytes = self._connection.recv()
         except (EOFError, OSError, psutil.NoSuchProcess) as error:
             raise ChildDied from error
-        if peak_bytes > self._session.memory:
+        if peak_bytes + self._helpers_bytes() > self._session.memory:
             return self._memory_fault()
         return result
 
@@ -81,7 +81,7 @@ class ChildHandle:
         stack = self._stack()
         exit_code = end(self)
         if fault is None:
-            fault = _fault_of_exit(exit_code)
+            fault = fault_of_exit(exit_code)
         elif fault.cause == "exception" and note == (None, None):  # The call had not yet begun.
             fault = replace(fault, cause="load", message=f"could not be loaded: {fault.message}")
         return replace(fault, note=note, traceback=fault.traceback or stack)
@@ -118,7 +118,7 @@ class ChildHandle:
         return None
 
     def _exceeded_limit(self, process: psutil.Process, seconds: float, timed: bool) -> Fault | None:
-        if process.memory_info().rss > self._session.memory:
+        if process.memory_info().rss + self._helpers_bytes() > self._session.memory:
             return self._memory_fault()
         allowed = self._session.timeout
         if not timed:
@@ -126,6 +126,13 @@ class ChildHandle:
         if seconds >= allowed:
             return Fault("timeout", f"took over {allowed:g} s", limit=self._session.timeout)
         return None
+
+    def _helpers_bytes(self) -> int:
+        total = 0
+        for pid in self._heartbeat.helpers():
+            with suppress(psutil.NoSuchProcess):
+                total += psutil.Process(pid).memory_info().rss
+        return total
 
     def _memory_fault(self) -> Fault:
         limit = self._session.memory
@@ -137,14 +144,3 @@ class ChildHandle:
         frames = re.finditer(r'  File "(?P<file>.*)", line .*\n', dump)
         lines = [frame.group() for frame in frames if not is_ours(frame["file"])]
         return "".join(reversed(lines))
-
-
-def _fault_of_exit(exit_code: int) -> Fault:
-    """Why a child died. A negative code is the number of a signal."""
-    if exit_code >= 0:
-        return Fault("exit", f"ended its process with exit code {exit_code}")
-    number = -exit_code
-    name = f"signal {number} ({signal.strsignal(number)})"
-    if number in _SIGNALS_FROM_OUTSIDE:
-        return Fault("killed", f"was killed by {name}; the machine may be out of memory")
-    return Fault("crash", f"crashed with {name}")

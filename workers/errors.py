@@ -1,7 +1,11 @@
 """Errors that stop a run, and the record of a fault that costs only its own task."""
 
+import signal
 from dataclasses import dataclass
 from typing import Any
+
+UNFIT_WORKER = "worker"  # The cause of a fault that stops the run, as it is not the code's.
+_SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class ClusterError(RuntimeError):
@@ -21,3 +25,22 @@ class Fault:
     traceback: str = ""
     limit: float | None = None  # The seconds or bytes that were exceeded.
     note: Any = None  # The context and the note of the code's last `heartbeat.beat`.
+
+
+class FaultOfHelper(BaseException):
+    """A fault of a process that does a child's work, such as R. It counts as the child's own."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.message)
+        self.fault = fault
+
+
+def fault_of_exit(exit_code: int) -> Fault:
+    """Why a process died. A negative code is the number of a signal."""
+    if exit_code >= 0:
+        return Fault("exit", f"ended its process with exit code {exit_code}")
+    number = -exit_code
+    name = f"signal {number} ({signal.strsignal(number)})"
+    if number in _SIGNALS_FROM_OUTSIDE:
+        return Fault("killed", f"was killed by {name}; the machine may be out of memory")
+    return Fault("crash", f"crashed with {name}")

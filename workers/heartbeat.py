@@ -10,6 +10,8 @@ from typing import Any
 
 SIZE = 4096
 _HEAD = struct.Struct("q?")  # The number of beats, and whether the latest is timed.
+_MOST_HELPERS = 8
+_HELPERS = struct.Struct(f"{_MOST_HELPERS}q")  # At the end of the page: their pids, then zeros.
 
 
 class Heartbeat:
@@ -32,6 +34,20 @@ class Heartbeat:
     def note(self) -> Any:
         """The context and the note of the latest beat."""
         return pickle.loads(self.page[_HEAD.size :])
+
+    def helpers(self) -> list[int]:
+        """The processes that do the child's work, and whose memory counts as its own."""
+        return [pid for pid in _HELPERS.unpack_from(self.page, SIZE - _HELPERS.size) if pid]
+
+    def add_helper(self, pid: int) -> None:
+        self._write_helpers([pid, *self.helpers()])
+
+    def remove_helper(self, pid: int) -> None:
+        self._write_helpers([other for other in self.helpers() if other != pid])
+
+    def _write_helpers(self, pids: list[int]) -> None:
+        padded = pids + [0] * _MOST_HELPERS
+        _HELPERS.pack_into(self.page, SIZE - _HELPERS.size, *padded[:_MOST_HELPERS])
 
 
 heartbeat = Heartbeat(

@@ -16,11 +16,13 @@ NUMBER = struct.Struct("q")  # Each request to the parent is one number, and so 
 FORK = 0  # The request for a new child. Any other is the pid of a child to end.
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-_ENVIRONMENT = {
-    # The number of threads changes the last bits of results.
+ONE_THREAD = {  # The number of threads changes the last bits of results.
     **{f"{library}_NUM_THREADS": "1" for library in _THREADED_LIBRARIES},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
+}
+_ENVIRONMENT = {
+    **ONE_THREAD,
     "PYTHONHASHSEED": "0",
     # Keep freed arrays mapped, rather than fault them in again for every chunk.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),

@@ -11,7 +11,7 @@ from typing import Any
 from . import libraries, parent
 from .calls import Call, Session
 from .child_handle import CallCancelled, ChildDied, ChildHandle
-from .errors import ClusterError, Fault
+from .errors import UNFIT_WORKER, ClusterError, Fault
 
 _IDLE_SECONDS = 10
 _IDLE_CHILDREN_PER_THREAD = 6
@@ -37,6 +37,8 @@ def execute(session: Session, call: Call, *payloads: bytes) -> Any:
     if isinstance(result, Fault) and result.cause == "killed":
         # The signal may have had nothing to do with this call, so it gets a second chance.
         result = pool.run(call, payloads, cancelled)
+    if isinstance(result, Fault) and result.cause == UNFIT_WORKER:
+        raise ClusterError(result.message)
     return result
 
 

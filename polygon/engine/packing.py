@@ -36,7 +36,12 @@ class Packer:
 
     def method(self, method: Method) -> Shipment:
         blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
-        return self.pack(f"method {method.name}", method, method.uses, **blanks)
+        what = f"method {method.name}"
+        shipment = self.pack(what, method, method.uses, **blanks)
+        if source := method.learner.foreign_source:
+            self.sources[what] = source
+            return replace(shipment, has_user_code=True)
+        return shipment
 
     def pack(self, what: str, value: Any, uses: Sequence[str] = (), **blanks: Any) -> Shipment:
         key = id(value), *blanks

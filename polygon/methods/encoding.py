@@ -116,6 +116,10 @@ class Prepared(Learner):
         return self.learner.given
 
     @property
+    def foreign_source(self) -> str:
+        return self.learner.foreign_source
+
+    @property
     def gives_probabilities(self) -> bool:
         return self.learner.gives_probabilities
 

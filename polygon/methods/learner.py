@@ -36,6 +36,15 @@ class Learner(ABC):
     def given(self) -> Any:
         """The estimator or function that was registered."""
 
+    def as_it_stands(self) -> "Learner":
+        """The learner as a run is to use it. One that lives in a file reads that file now."""
+        return self
+
+    @property
+    def foreign_source(self) -> str:
+        """The user's code, if it is in another language, where no fingerprint would find it."""
+        return ""
+
     @property
     def is_estimator(self) -> bool:
         """Whether it is a user's object with `fit` and `predict`."""

@@ -21,6 +21,10 @@ from .wants import Wants
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+class Unavailable(InputError):
+    """A method is registered, but its script or something that it needs is missing or broken."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """A learner under a name, with what the registry and the leaderboard know of it."""
@@ -49,6 +53,14 @@ class Method:
             return replace(self, learner=self.learner.configure(accepted))
         except (ValueError, TypeError) as error:
             raise InputError(f"method {self.name}: {error}") from error
+
+    def as_it_stands(self) -> "Method":
+        """The method as a run is to use it. Raises `Unavailable` if it cannot be used here."""
+        try:
+            learner = self.learner.as_it_stands()
+        except InputError as error:
+            raise Unavailable(f"method {self.name}: {error}") from None
+        return self if learner is self.learner else replace(self, learner=learner)
 
     @property
     def gives_probabilities(self) -> bool:

@@ -11,7 +11,10 @@ from ..signatures import summarise
 from ..specs import as_list
 from ..tasks.losses import LOSSES_OF
 from .adapters import EstimatorLearner, FunctionLearner, tags
+from .learner import Learner
 from .method import Method
+from .r.learner import UnreadScript
+from .r.script import RScript
 
 
 @public
@@ -32,7 +35,8 @@ def register(
 
     Args:
         name: What SPECs call it.
-        method: An object with `fit` and `predict`, or a function. Leave it out to decorate one.
+        method: An object with `fit` and `predict`, an `RScript` or a function. Leave it out to
+            decorate a function.
         kind: 'classification' or 'regression'. A scikit-learn estimator declares its own.
         binary: Whether it handles two classes only.
         frame: Whether it takes X as a pandas data frame, with categories and gaps as they are.
@@ -84,7 +88,7 @@ def register(
         home=tuple(as_list(home)),
         grid=values,
         version=str(version),
-        summary=summarise(method),
+        summary=repr(method) if isinstance(method, RScript) else summarise(method),
         fallback=stand_in,
         uses=stand_in.uses if stand_in else (),
     )
@@ -103,8 +107,10 @@ def _fallback(name: str, kind: str, spec: str) -> Method:
     return changed(method, domains={}, grid={}, home=(), summary="")
 
 
-def _learner(name: str, method: Any) -> tuple[EstimatorLearner | FunctionLearner, str | None]:
+def _learner(name: str, method: Any) -> tuple[Learner, str | None]:
     """The learner, and its kind if it declares one."""
+    if isinstance(method, RScript):
+        return UnreadScript(method), None
     if not hasattr(method, "fit"):
         if not callable(method):
             raise InputError(f"method {name} must be a function or have fit and predict")

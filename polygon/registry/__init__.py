@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from ..tasks.unit import Unit
 
 UNITS: "Registry[Unit]" = Registry("unit", "polygon.catalogue")
-METHODS: "Registry[Method]" = Registry("method", "polygon.methods")
+METHODS: "Registry[Method]" = Registry(
+    "method", "polygon.methods", prepare=lambda method: method.as_it_stands()
+)
 METRICS: "Registry[Metric]" = Registry("metric", "polygon.measures.metrics")
 RISK_ESTIMATORS: "Registry[RiskEstimator]" = Registry(
     "estimator", "polygon.measures.risk_estimators"

@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module, metadata
 from typing import Any, Generic
@@ -15,15 +16,21 @@ _loading_plugins: list[str] = []
 
 
 class Registry(Generic[T]):
-    """Built-in entries come from the public modules of `package`, and others from users."""
+    """Built-in entries come from the public modules of `package`, and others from users.
 
-    def __init__(self, what: str, package: str | None = None) -> None:
+    `prepare` makes an entry ready for use when it is picked.
+    """
+
+    def __init__(
+        self, what: str, package: str | None = None, prepare: Callable[[T], T] = lambda entry: entry
+    ) -> None:
         self.what = what
         self.built_in: dict[str, T] = {}
         self.users: dict[str, T] = {}
         # For each of the users' entries, whether a loaded file or a plugin registered it.
         self.was_loaded: dict[str, bool] = {}
         self._package = package
+        self._prepare = prepare
 
     def add(self, entry: T, *, replace: bool = False) -> None:
         """Register a user's entry."""
@@ -61,7 +68,7 @@ class Registry(Generic[T]):
         entries = self.all()
         if name not in entries:
             raise unknown(self.what, name, entries)
-        return Configured.unchanged(entries[name]).changed(**changes)
+        return Configured.unchanged(self._prepare(entries[name])).changed(**changes)
 
     def _import_built_in(self) -> None:
         if self._package:

@@ -16,7 +16,7 @@ from ..engine.run import Run
 from ..engine.series import Series
 from ..errors import InputError
 from ..measures.probes import probe_method, probe_unit
-from ..methods.method import Method
+from ..methods.method import Method, Unavailable
 from ..methods.wants import Wants
 from ..records import Check, Outcome
 from ..registry import METHODS, OWN_LOSSES, UNITS
@@ -56,11 +56,13 @@ def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> l
     if not (METHODS.users or UNITS.users or OWN_LOSSES.users):
         raise InputError(f"{file or 'this program'} registers no method and no unit")
 
-    loss_trials, checks = _trials_of_losses()
+    methods, unavailable = _users_methods()
+    loss_trials, refused = _trials_of_losses()
+    checks = [*unavailable, *refused]
     jobs = {}  # By the position of their check.
     with TemporaryDirectory() as store:
         run = Run("check", replace(options, store=store))
-        for what, name, unit, method in [*_trials(), *loss_trials]:
+        for what, name, unit, method in [*_trials(methods), *loss_trials]:
             tried = f"{method.label} on {unit.label}"
             check = Check(what=what, name=name, tried=tried, status="failed")
             probe = partial(probe_unit, unit.value) if what != "method" else probe_method
@@ -83,9 +85,23 @@ def check_users_code(file: str | os.PathLike[str] | None, options: Options) -> l
     return checks
 
 
-def _trials() -> Iterator[_Trial]:
+def _users_methods() -> tuple[list[Configured[Method]], list[Check]]:
+    """The methods that can be tried, and a failed check for each other."""
+    methods = []
+    unavailable = []
+    for name in METHODS.users:
+        try:
+            methods += pick_methods(name)
+        except Unavailable as error:
+            problems = [str(error)]
+            unavailable.append(
+                Check(what="method", name=name, tried="loading", status="failed", problems=problems)
+            )
+    return methods, unavailable
+
+
+def _trials(methods: list[Configured[Method]]) -> Iterator[_Trial]:
     """What to try: whether it is a method or a unit, its name, and the pair that tries it."""
-    methods = pick_methods(list(METHODS.users)) if METHODS.users else []
     for method in methods:
         specs = list(_TRIED_ON[method.value.kind])
         if method.value.learner.is_estimator:  # A function may give labels alone.

@@ -1,12 +1,13 @@
 """From SPECs to the pairs of unit and method that a run covers."""
 
+import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any, TypeAlias
 
 from ..errors import InputError, unknown
-from ..methods.method import Method
+from ..methods.method import Method, Unavailable
 from ..registry import METHODS, UNITS
 from ..specs import Configured, Specs, as_list, parse, spell_options, spell_value
 from ..tasks.unit import Unit
@@ -30,7 +31,8 @@ def pick_units(specs: Specs, sizes: Iterable[int] = ()) -> list[Configured[Unit]
 def pick_methods(specs: Specs) -> list[Configured[Method]]:
     """A method registered with a grid stands for each setting that its SPEC leaves open."""
     picks = {}
-    for pick in map(_pick_method, _expand(specs, METHOD_SETS, METHODS.all())):
+    named = as_list(specs) or _available_methods()
+    for pick in map(_pick_method, _expand(named, METHOD_SETS, METHODS.all())):
         for home in pick.value.home:
             if home not in UNITS.all():
                 problem = unknown("unit", home, UNITS.all())
@@ -43,6 +45,19 @@ def pick_methods(specs: Specs) -> list[Configured[Method]]:
             variant = replace(pick, spellings=pick.spellings | chosen).changed(**values)
             picks[variant.label] = variant
     return list(picks.values())
+
+
+def _available_methods() -> list[str]:
+    """The names of all methods, with a warning in place of each that cannot be used here."""
+    names = []
+    for name in METHODS.all():
+        try:
+            METHODS.pick(name)
+        except Unavailable as error:
+            warnings.warn(f"{error}. It is left out.", stacklevel=1)
+        else:
+            names.append(name)
+    return names
 
 
 def _pick_method(spec: str) -> Configured[Method]:
