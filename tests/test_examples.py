@@ -58,7 +58,7 @@ def test_the_readmes_three_jobs():
     assert output.count("nearest-mean") >= 3 and Path("report.html").stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("page", ["methods", "units", "losses", "estimators"])
+@pytest.mark.parametrize("page", ["methods", "units", "simulators", "losses", "estimators"])
 def test_what_the_manual_registers_is_accepted(page):
     code = [
         code for language, code in snippets(ROOT / "docs" / f"{page}.md") if language == "python"

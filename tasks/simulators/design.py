@@ -5,8 +5,6 @@ anew in each call; then one larger call must be split, which is right only if th
 depend on n. The choice is made once for each distribution, from calls with fixed seeds.
 """
 
-import pickle
-import random
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum, auto
@@ -14,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import UnitError
 from . import evidence
 from .coding import Coded
@@ -44,7 +43,7 @@ class _Trace(NamedTuple):
     rows: int
     dim: int
     requests: list[Request]
-    used_shared: bool  # Whether it drew from a global generator too.
+    used_shared: bool = False  # Whether its rows depend on a global generator too.
 
     @property
     def total(self) -> int:
@@ -57,9 +56,14 @@ class _Trace(NamedTuple):
 
     @property
     def is_by_row(self) -> bool:
-        """Whether each request was for so many values for each row."""
-        by_row = all(request.shape[:1] == (self.rows,) for request in self.requests)
-        return by_row and self.dim != self.rows
+        """Whether each request was for all the rows, or for the inputs of a good part of them."""
+        for shape, _ in self.requests:
+            if not shape or shape[0] == self.dim:
+                return False
+            is_group = shape[1:] == (self.dim,) and 10 * shape[0] >= self.rows
+            if shape[0] != self.rows and not is_group:
+                return False
+        return True
 
 
 def choose_design(
@@ -69,7 +73,9 @@ def choose_design(
     if source.names_law_rng:
         return Design.SEPARATE
     repeats = _is_reproducible(source, code, n)
-    traces = [(_trace(source, n, test), _trace(source, 2 * n, test)) for test in source.sides]
+    traces = [
+        (_trace(source, code, n, test), _doubled_trace(source, n, test)) for test in source.sides
+    ]
     if repeats and all(_draws_rows_only(*pair) for pair in traces):
         return Design.SEPARATE
 
@@ -79,11 +85,12 @@ def choose_design(
         test: [evidence.describe(code(source.once(n, seed, test)), classes) for seed in seeds]
         for test in source.sides
     }
+    by_class = bool(classes) and evidence.fixes_class_counts(small[False])
     large = {
-        test: _larger_calls(source, code, n, pool, classes, seeds[:calls], test)
+        test: _larger_calls(source, code, small[test], pool, by_class, test)
         for test in source.sides
     }
-    seen_in_full = all(trace and trace.is_complete for trace, _ in traces)
+    seen_in_full = all(trace.is_complete for trace, _ in traces)
     if any(evidence.depends_on_n(small[test], large[test]) for test in source.sides):
         if seen_in_full or evidence.law_varies(small[False]):
             raise UnitError(
@@ -99,9 +106,7 @@ def choose_design(
                 "the simulator seems to draw part of its law at random, and with one seed it "
                 f"draws another for the test rows than for the training rows. {_REMEDY}"
             )
-    if classes and evidence.fixes_class_counts(small[False]):
-        return Design.SPLIT_BY_CLASS
-    return Design.SPLIT
+    return Design.SPLIT_BY_CLASS if by_class else Design.SPLIT
 
 
 def _is_reproducible(source: Source, code: Callable[[Output], Coded], n: int) -> bool:
@@ -119,35 +124,45 @@ def _same(one: Coded, other: Coded) -> bool:
     return np.array_equal(one.y, other.y) and np.array_equal(one.X, other.X, equal_nan=True)
 
 
-def _trace(source: Source, rows: int, test: bool) -> _Trace | None:
-    """None if the simulator cannot give so many rows."""
+def _trace(source: Source, code: Callable[[Output], Coded], n: int, test: bool) -> _Trace:
+    """A call of n rows, repeated with the same `rng` and the shared generators seeded otherwise."""
     rng = RecordingRng(source.start(_SEED).bit_generator)
-    before = _shared_state()
+    first = code(source.draw(n, rng, _SEED, test))
+    same_rng = source.start(_SEED)
+    source.seed_shared(_SEED + 1)
+    second = code(source.draw(n, same_rng, _SEED, test))
+    return _Trace(n, first.X.shape[1], requests_to(rng), not _same(first, second))
+
+
+def _doubled_trace(source: Source, n: int, test: bool) -> _Trace | None:
+    """A call of 2n rows, or None if the simulator cannot give so many."""
+    rng = RecordingRng(source.start(_SEED).bit_generator)
     try:
-        dim = source.draw(rows, rng, _SEED, test).numbers.shape[1]
+        dim = source.draw(2 * n, rng, _SEED, test).numbers.shape[1]
     except Exception:
         return None
-    return _Trace(rows, dim, requests_to(rng), _shared_state() != before)
+    return _Trace(2 * n, dim, requests_to(rng))
 
 
-def _shared_state() -> tuple[object, ...]:
-    return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))
-
-
-def _draws_rows_only(single: _Trace | None, double: _Trace | None) -> bool:
+def _draws_rows_only(single: _Trace, double: _Trace | None) -> bool:
     """Whether all that it draws grows with the rows, which leaves nothing for a law."""
-    if single is None or not single.is_complete:
+    if not single.is_complete:
         return False
     if double is None:
         return single.is_by_row
-    return double.total == 2 * single.total or (single.is_by_row and double.is_by_row)
+    if double.total == 2 * single.total:
+        return True
+    # The inputs may grow with n too.
+    doubled = [(2 * one.shape[0],) for one in single.requests if one.shape]
+    grows = doubled == [one.shape[:1] for one in double.requests]
+    return grows and single.is_by_row and double.is_by_row
 
 
-def _share_constants(*sides: tuple[_Trace | None, _Trace | None]) -> bool:
+def _share_constants(*sides: tuple[_Trace, _Trace | None]) -> bool:
     """Whether both sides get the same values from the requests that do not grow with the rows."""
     constants = []
     for single, double in sides:
-        if single is None or double is None:
+        if double is None:
             return False
         counts = Counter(request.shape for request in single.requests)
         doubled = Counter(request.shape for request in double.requests)
@@ -161,23 +176,37 @@ def _share_constants(*sides: tuple[_Trace | None, _Trace | None]) -> bool:
 def _larger_calls(
     source: Source,
     code: Callable[[Output], Coded],
-    n: int,
+    small: list[evidence.Description],
     pool: int,
-    classes: int,
-    seeds: range,
+    by_class: bool,
     test: bool,
 ) -> list[evidence.LargeCall]:
-    """Empty if the simulator cannot give so many rows with the same columns."""
+    """Calls of `pool` rows, with a sample split off for each of the `small` ones.
+
+    The list is empty if the simulator cannot give so many rows with the same columns.
+    """
+    classes = len(small[0].shares)
+    rng = np.random.default_rng(0)
     calls = []
-    for seed in seeds:
+    for first in range(0, len(small), _SUBSETS):
         try:
-            rows = code(source.once(pool, seed + _SEED, test))
+            rows = code(source.once(pool, 2 * _SEED + first, test))
         except Exception:
             return []
-        rng = np.random.default_rng(seed)
-        subsets = [
-            evidence.describe(rows.rows(rng.permutation(pool)[:n]), classes)
-            for _ in range(_SUBSETS)
-        ]
+        subsets = []
+        for twin in small[first : first + _SUBSETS]:
+            order = rng.permutation(pool)
+            if by_class:
+                order = counts_first(order, rows.y, np.rint(twin.shares * twin.rows).astype(int))
+            subsets.append(evidence.describe(rows.rows(order[: twin.rows]), classes))
         calls.append(evidence.LargeCall(evidence.describe(rows, classes), subsets))
+        del rows  # Before the next is drawn, as they may be large.
     return calls
+
+
+def counts_first(rows: Array, y: Array, counts: Array) -> Array:
+    """The rows, with the first `counts[k]` of each class k moved to the front."""
+    later = np.ones(len(rows), bool)
+    for label, count in enumerate(counts):
+        later[np.flatnonzero(y[rows] == label)[:count]] = False
+    return np.asarray(rows[later.argsort(kind="stable")])

@@ -10,6 +10,7 @@ from .coding import Coded
 
 _Z = 5.0  # Standard errors from which a difference counts.
 _SLIGHT = 0.05  # A relative difference below this does not count, however certain it is.
+_ROUNDED_ROWS = 2  # By which a generator may round the count of a class.
 _TINY = 1e-12
 
 
@@ -52,7 +53,7 @@ def describe(sample: Coded, classes: int) -> Description:
 
 def depends_on_n(small: Sequence[Description], large: Sequence[LargeCall]) -> bool:
     """Whether n rows of a larger call differ from a call of n rows, by a test of ranks."""
-    if not large:
+    if not large or _shares_differ(small, large):
         return True
     own = np.array([sample.sizes for sample in small])
     taken = np.array([[subset.sizes for subset in call.subsets] for call in large])
@@ -63,6 +64,17 @@ def depends_on_n(small: Sequence[Description], large: Sequence[LargeCall]) -> bo
     certain = np.abs(ranks.mean(0) - 0.5) > _Z * error
     matters = np.abs(taken.mean((0, 1)) - own.mean(0)) > _SLIGHT * own.mean(0)
     return bool((certain & matters).any())
+
+
+def _shares_differ(small: Sequence[Description], large: Sequence[LargeCall]) -> bool:
+    """Whether the classes' shares in the larger calls differ by more than a count's rounding."""
+    own = np.array([sample.shares for sample in small])
+    whole = np.array([call.whole.shares for call in large])
+    gap = np.abs(own.mean(0) - whole.mean(0))
+    error = np.sqrt(own.var(0, ddof=1) / len(own) + whole.var(0, ddof=1) / len(whole))
+    beyond_rounding = gap > _ROUNDED_ROWS / small[0].rows + _SLIGHT * own.mean(0)
+    thins_out = whole.mean(0) < own.mean(0) / 3  # As a fixed count of one or two cases does.
+    return bool(((gap > _Z * error) & (beyond_rounding | thins_out)).any())
 
 
 def law_varies(samples: Sequence[Description]) -> bool:

@@ -14,7 +14,7 @@ from ..losses import Conditional
 from ..noise import Observed
 from ..streams import Stream
 from .coding import Coded, Coder, find_coding
-from .design import Design, choose_design
+from .design import Design, choose_design, counts_first
 from .evidence import truth_fits_labels
 from .output import Output
 from .source import Source
@@ -113,7 +113,7 @@ class Simulator(Distribution):
         pool = code(self.source.once(self._pool, seed, test=False))
         shuffled = order.permutation(self._pool)
         if counts is not None:
-            shuffled = _counts_first(shuffled, pool.y, counts)
+            shuffled = counts_first(shuffled, pool.y, counts)
         train = pool.rows(np.sort(shuffled[: self.n]))  # In the order that the function gives.
         others = order.permutation(shuffled[self.n :])
         if self.source.names_test:
@@ -174,14 +174,6 @@ def _join(parts: list[Coded], stack: bool = False) -> Coded:
     X = np.ascontiguousarray(join([part.X for part in parts]))
     truth = None if parts[0].truth is None else join([part.truth for part in parts])
     return Coded(X, join([part.y for part in parts]), truth)
-
-
-def _counts_first(rows: Array, y: Array, counts: Array) -> Array:
-    """The rows, with the first `counts[k]` of each class k moved to the front."""
-    later = np.ones(len(rows), bool)
-    for label, count in enumerate(counts):
-        later[np.flatnonzero(y[rows] == label)[:count]] = False
-    return np.asarray(rows[later.argsort(kind="stable")])
 
 
 def _without_copies(rows: Array, X: Array, train: Array) -> Array:

@@ -53,6 +53,11 @@ def global_generator(n):
     return X, X @ beta + np.random.randn(n)
 
 
+def global_coefficients(n, rng):
+    X = rng.normal(size=(n, 3))
+    return X, X @ np.random.randn(3) + rng.normal(size=n)
+
+
 def through_scipy(n, rng):
     X = stats.multivariate_normal(np.zeros(3)).rvs(n, random_state=rng)
     return pd.DataFrame(X), pd.Series(X[:, 0] + stats.norm.rvs(size=n, random_state=rng))
@@ -102,6 +107,7 @@ def sorted_by_y(n, rng):
         without_truth,
         random_coefficients,
         global_generator,
+        global_coefficients,
         through_scipy,
         through_scikit_learn,
         from_a_seed,
@@ -159,6 +165,22 @@ def test_make_classification_against_a_loop_that_splits_one_call():
         rule = LinearDiscriminantAnalysis().fit(X[train], y[train])
         errors.append(np.delete(rule.predict(X) != y, train).mean())
     assert agree(measure("sim", "fisher", 200)["risk"] - errors, 0)
+
+
+@pytest.mark.parametrize("n", [20, 50, 110])
+def test_rounded_counts_of_a_rare_class_are_no_dependence_on_n(n):
+    options = {"n_features": 50, "n_informative": 10, "weights": [0.95]}
+    add(lambda n, seed: make_classification(n, random_state=seed, **options), n=n)
+    assert draw("sim").distribution.design is Design.SPLIT_BY_CLASS
+
+
+def test_groups_whose_inputs_grow_with_n_get_calls_of_their_own():
+    def halves(n, rng):
+        groups = [rng.normal(mean, size=(n // 2, n // 4)) for mean in (0, n**-0.5)]
+        return np.vstack(groups), np.repeat([0, 1], n // 2)
+
+    add(halves)
+    assert draw("sim").distribution.design is Design.SEPARATE
 
 
 def test_blobs_keep_their_centres_and_their_counts():
