@@ -14,7 +14,7 @@ from .copying import comes_from, constructor_parameters, copy_with_parts, duplic
 from .entropy import SEED_NAMES, is_seed_name
 from .learner import Keywords, Learner
 from .one_by_one import OneByOne
-from .predictions import BadPrediction, GivesLabels, as_numbers, in_class_order
+from .predictor import Predictor
 from .wants import Wants, wants_of
 
 
@@ -39,7 +39,7 @@ class FunctionLearner(Keywords, Learner):
                     arguments.append(given)
             classes = int(y.max()) + 1 if samples.classes else 0
             fitted = self.function(*arguments, **named)
-            return Predictor(fitted, predicting(fitted, classes, samples.probabilities))
+            return Predictor(fitted, classes, samples.probabilities)
 
         takes_seed = any(map(is_seed_name, self.settings()))
         return OneByOne(samples, fit, takes_seed=takes_seed)
@@ -197,50 +197,6 @@ def _fitting_copies(prototype: Any, samples: Samples) -> Callable[[Array, Array,
         classes = int(y.max()) + 1 if samples.classes else 0
         estimator = duplicate(prototype)
         estimator.fit(X, y)
-        return Predictor(estimator, predicting(estimator, classes, samples.probabilities))
+        return Predictor(estimator, classes, samples.probabilities)
 
     return fit
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """A function of X, with the fitted object that it asks, which metrics may look at."""
-
-    fitted: Any
-    predict: Callable[[Array], Any]
-
-    def __call__(self, X: Array) -> Any:
-        return self.predict(X)
-
-
-def predicting(fitted: Any, classes: int, probabilities: bool) -> Any:
-    """The function of X with which a fitted rule answers."""
-    predicts = hasattr(fitted, "predict")
-    if classes and (probabilities or not predicts) and hasattr(fitted, "predict_proba"):
-        names = getattr(fitted, "classes_", None)
-        return lambda X: in_class_order(fitted.predict_proba(X), names, classes)
-    if predicts and probabilities:
-        return _probabilities_from_predict(fitted, classes)
-    if predicts:
-        return fitted.predict
-    if not callable(fitted):
-        raise BadPrediction(f"a method must return a function of X, not {type(fitted).__name__}")
-    return fitted
-
-
-def _probabilities_from_predict(fitted: Any, classes: int) -> Callable[[Array], Array]:
-    """Some libraries give probabilities from `predict`, but most give labels."""
-    confirmed = False
-
-    def predict(X: Array) -> Array:
-        nonlocal confirmed
-        given = as_numbers(fitted.predict(X), len(X), classes)
-        confirmed = confirmed or given.ndim == 2 or bool((given % 1).any())
-        if not confirmed:
-            raise GivesLabels(
-                f"this loss needs probabilities, but the {type(fitted).__name__} that the method "
-                "returned has no predict_proba, and its predict gives labels"
-            )
-        return given
-
-    return predict

@@ -13,12 +13,12 @@ from ..tasks.arrays import Array, one_hot
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
 from ..workers.randomness import seed_everything
-from .adapters import Predictor, predicting
 from .encoding import Encoded
 from .fallback import WithFallback
 from .method import Method
-from .one_by_one import OneByOne
+from .one_by_one import LastCall, OneByOne
 from .predictions import BadPrediction, GivesLabels, as_labels, as_numbers, over_all_classes
+from .predictor import Predictor, predicting
 
 _NO_PROBABILITIES = "the method gives no probabilities"
 _NO_SCORES = "the method gives labels only, with no probabilities or decision_function"
@@ -127,7 +127,10 @@ class _OfOneByOne(Fitted):
     encode: Callable[[Array], Array] | None = None
 
     def inputs(self, X: Array) -> Any:
-        return self.block.samples.handed_over(self.encode(X[None])[0] if self.encode else X)
+        return self.block.samples.handed_over(self.encoded(X))
+
+    def encoded(self, X: Array) -> Array:
+        return np.asarray(self.encode(X[None])[0]) if self.encode else X
 
     @property
     def rule(self) -> Any:
@@ -186,7 +189,7 @@ class _UsersAnswers(Answers):
 
     @cached_property
     def predicted(self) -> Array:
-        given = self._ask(predicting(self.fitted.rule, len(self.present), probabilities=False))
+        given = self._answers(probabilities=False)
         if not self.classes:
             return given.astype(float)
         return np.asarray(self.present[as_labels(given, len(self.present))])
@@ -196,7 +199,7 @@ class _UsersAnswers(Answers):
         if not self.fitted.gives_probabilities:
             raise Undefined(_NO_PROBABILITIES)
         try:
-            given = self._ask(predicting(self.fitted.rule, len(self.present), probabilities=True))
+            given = self._answers(probabilities=True)
             return over_all_classes(given, self.present, self.classes)
         except GivesLabels:
             raise Undefined(_NO_PROBABILITIES) from None
@@ -223,6 +226,26 @@ class _UsersAnswers(Answers):
         full = np.full((len(given), self.classes), _RANK_OF_ABSENT)
         full[:, self.present] = given
         return full
+
+    def _answers(self, probabilities: bool) -> Array:
+        rule = self.fitted.rule
+        predict = predicting(rule, len(self.present), probabilities)
+        if known := self._known:
+            is_plain_function = predict is rule
+            if is_plain_function or probabilities == self.fitted.block.samples.probabilities:
+                return known.answers[-len(self.X) :]
+            if known.probabilities is not None:
+                return known.probabilities[-len(self.X) :]
+        return self._ask(predict)
+
+    @cached_property
+    def _known(self) -> LastCall | None:
+        """The call made for the risk, if it ended with these rows, as on a simulator it does."""
+        last = self.fitted.block.last_call
+        if last is None or len(last.inputs) < len(self.X):
+            return None
+        tail = last.inputs[-len(self.X) :]
+        return last if np.array_equal(tail, self.fitted.encoded(self.X), equal_nan=True) else None
 
     def _ask(self, predict: Callable[[Array], Any]) -> Array:
         """A plain function serves for labels and probabilities alike, and is called once."""

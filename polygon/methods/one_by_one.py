@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,9 +16,18 @@ from .entropy import Entropy
 from .learner import announce
 from .other_rows import TESTED_REPLICATES, Asked, require_rows_alone
 from .predictions import as_labels, as_numbers, over_all_classes
+from .predictor import Predictor
 
 # Fits (X, y, seed) and returns the function that predicts.
 FitOne: TypeAlias = Callable[[Array, Array, int], Callable[[Array], Any]]
+
+
+class LastCall(NamedTuple):
+    """The rows that the latest rule was last asked about, and what it gave."""
+
+    inputs: Array
+    answers: Array
+    probabilities: Array | None  # If they were worked out on the way to labels.
 
 
 @dataclass
@@ -28,6 +37,7 @@ class _Progress:
     calls: int = 0
     index: int = -1
     predict: Callable[[Array], Any] | None = None
+    asked: LastCall | None = None
     entropy: Entropy = field(default_factory=Entropy)
 
 
@@ -52,6 +62,10 @@ class OneByOne:
     def latest(self) -> Callable[[Array], Any] | None:
         """What `fit` returned last, or None if no sample has needed a fit."""
         return self._progress.predict
+
+    @property
+    def last_call(self) -> LastCall | None:
+        return self._progress.asked
 
     def predict(self, X: Array) -> Array:
         answers = []
@@ -107,10 +121,13 @@ class OneByOne:
         """Fit one rule, and return its answers as it gives them."""
         samples = self.samples
         predict = self._fitted(index, y)
+        self._progress.asked = None  # Free the last batch first.
         own_inputs = samples.handed_over(inputs)
         with usage.timing("predict", samples.replicates[index : index + 1]):
             given = predict(own_inputs)
         answers = as_numbers(given, len(inputs), classes)
+        probabilities = predict.last_probabilities if isinstance(predict, Predictor) else None
+        self._progress.asked = LastCall(inputs, answers, probabilities)
         is_tested = not self._progress.calls and samples.replicates[index] in TESTED_REPLICATES
         if self.built_in or not is_tested:
             return answers

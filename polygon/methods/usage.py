@@ -58,14 +58,16 @@ def noting_warnings(replicate: int) -> Iterator[None]:
     if not _open:
         yield
         return
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        try:
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
             yield
-        finally:
-            for warning in caught:
-                if not issubclass(warning.category, _NOT_COUNTED):
-                    note("warnings", replicate, warning.message)
-                    break
+    finally:
+        for warning in caught:
+            if not issubclass(warning.category, _NOT_COUNTED):
+                note("warnings", replicate, warning.message)
+            # A child process ignores it, and a replay shows it.
+            warnings.warn_explicit(warning.message, None, warning.filename, warning.lineno)
 
 
 def note(what: str, replicate: int, cause: BaseException | str) -> None:

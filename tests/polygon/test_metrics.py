@@ -155,7 +155,7 @@ def test_the_log_metric_clips_as_scikit_learn_does():
         return lambda new: np.zeros(len(new))
 
     polygon.register("sure", always_zero, kind="classification")
-    X, y = large_sample(chance)
+    _, y = large_sample(chance)
     found = measure("two:literal=true,loss=log", "sure", ["log"])
     assert found["log"][0] == pytest.approx(sk.log_loss(y, np.zeros(len(y))), rel=0.01)
     assert found["risk"][0] < found["log"][0] / 4
@@ -297,3 +297,47 @@ def test_wide_inputs_are_measured_in_batches_from_one_fit():
 def test_a_badly_declared_metric_is_refused(options, function, message):
     with pytest.raises(polygon.InputError, match=message):
         polygon.metric(**options)(function)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("library", ["lightgbm", "forest"])
+def test_on_a_simulator_the_call_for_the_risk_serves_the_metrics(library, classes, monkeypatch):
+    from lightgbm import LGBMClassifier
+    from sklearn.ensemble import RandomForestClassifier
+
+    @polygon.simulator("made", kind="classification", n=100)
+    def made(n, rng):
+        y = rng.integers(classes, size=n)
+        return rng.normal(size=(n, 2)) + y[:, None], y
+
+    estimator = LGBMClassifier(n_estimators=5, verbose=-1)
+    if library == "forest":
+        estimator = RandomForestClassifier(4, random_state=0)  # Its votes often tie.
+    polygon.register("mine", estimator)
+    block = draw("made", first=1)
+    (test,) = block.test_batches("risk")
+    y = test.truth[0].argmax(1)
+    estimator.fit(block.samples.X[0], block.samples.y[0])
+    wrong = np.mean(estimator.predict(test.X[0]) != y)
+    log_loss = sk.log_loss(y, estimator.predict_proba(test.X[0]))
+
+    calls = []
+    original = type(estimator).predict_proba
+    monkeypatch.setattr(
+        type(estimator), "predict_proba", lambda *a, **k: calls.append(1) or original(*a, **k)
+    )
+    found = measure("made", "mine", ["log", "auc", "accuracy"], first=1)
+    assert len(calls) == 1
+    assert found["risk"][0] == pytest.approx(wrong) == 1 - found["accuracy"][0]
+    assert found["log"][0] == pytest.approx(log_loss)
+
+
+def test_a_simulator_without_truth_has_a_variance_but_no_bias():
+    @polygon.simulator("noisy", kind="regression", n=50, points=50)
+    def noisy(n, rng):
+        return rng.random((n, 1)), rng.normal(size=n)
+
+    found = measure("noisy", "mean", ["squared-bias", "variance", "neg_mean_absolute_error"], 400)
+    assert "no truth" in found["note:squared-bias:error"][0]
+    assert agree(in_pairs(found, "variance"), 1 / 50)
+    assert agree(-found["neg_mean_absolute_error"], np.sqrt(2 / np.pi * (1 + 1 / 50)))

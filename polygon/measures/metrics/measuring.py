@@ -41,7 +41,6 @@ class RiskAndMetrics:
         evaluation = Evaluation(draw, fitted_of(rule, method, draw.samples))
         with warnings.catch_warnings(action="ignore"):
             for metric in self.metrics:
-                heartbeat.beat((draw.stream.first, None, metric.name), timed=True)
                 found = self.given_up.get(metric.name) or _value_or_reason(metric, evaluation)
                 if isinstance(found, str):
                     values[NOTE + metric.columns[0]] = found
@@ -55,10 +54,13 @@ class RiskAndMetrics:
 
 def _value_or_reason(metric: Metric, evaluation: Evaluation) -> list[float] | str:
     assert metric.measure
+    heartbeat.beat((evaluation.draw.stream.first, None, metric.name), timed=True)
     try:
         values: Array = np.ravel(metric.measure(evaluation))
     except Undefined as reason:
         return str(reason)
+    except MemoryError:  # Another machine may have enough, so it must not be stored as NaN.
+        raise
     except (Exception, SystemExit) as error:
         return f"it raised {one_line(error)}"
     return "it came out as NaN" if np.isnan(values).any() else list(values)
