@@ -18,7 +18,7 @@ from polygon.tasks.losses import LOSSES, LOSSES_OF
 from polygon.tasks.risk import bayes_risk, evaluate_rule, worst_risk
 
 SPECS = [
-    *UNITS.all(),
+    *(name for name in UNITS.all() if name != "mixed-inputs"),
     "cells:literal=true",
     "model-b:literal=true",
     "piecewise:literal=true",
@@ -29,6 +29,12 @@ SPECS = [
 
 def linear_risks(block):
     return evaluate_rule(block, best_linear_rule(block)).risks[0]
+
+
+@pytest.mark.parametrize("spec", ["mixed-inputs", "linear-sparse:dim=201"])
+def test_no_best_linear_rule_is_claimed_for_categories_or_very_many_inputs(spec):
+    with pytest.raises(ValueError, match="take a linear method"):
+        best_linear_rule(draw(spec))
 
 
 def learnt_by_scikit_learn(block):
