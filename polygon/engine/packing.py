@@ -38,7 +38,7 @@ class Packer:
         blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
         what = f"method {method.name}"
         shipment = self.pack(what, method, method.uses, **blanks)
-        if source := method.learner.foreign_source:
+        if source := method.foreign_source:
             self.sources[what] = source
             return replace(shipment, has_user_code=True)
         return shipment

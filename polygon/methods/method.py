@@ -63,6 +63,11 @@ class Method:
         return self if learner is self.learner else replace(self, learner=learner)
 
     @property
+    def foreign_source(self) -> str:
+        """Its code and its fallback's, as far as they are in another language."""
+        return self.learner.foreign_source + (self.fallback.foreign_source if self.fallback else "")
+
+    @property
     def gives_probabilities(self) -> bool:
         return self.probabilities and self.learner.gives_probabilities
 

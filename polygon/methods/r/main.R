@@ -43,8 +43,12 @@ local(envir = new.env(parent = baseenv()), {
       ),
       error = function(condition) problem <<- c(error_text(condition), calls)
     )
-    write_texts(problem)
-    write_texts(warned)
+    if (length(problem) + length(warned) == 0) {
+      writeBin(c(0, 0), output)  # The same two empty parts, in one call.
+    } else {
+      write_texts(problem)
+      write_texts(warned)
+    }
     if (length(problem) == 0) send(value)
     flush(output)
   }

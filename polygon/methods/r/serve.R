@@ -16,11 +16,16 @@ answer(run_script(paths[1], locate))
 
 rules <- new.env()  # The fitted rules, by their numbers.
 
+plain_names <- character()  # Of the columns of the latest matrix.
+
 # A matrix, or with a `layout` a data frame. That lists what each column is, under its name.
-as_inputs <- function(values, rows, layout) {
-  X <- matrix(values, rows)
+read_inputs <- function(rows, layout) {
+  X <- read_numbers()
+  width <- length(X) / rows
+  dim(X) <- c(rows, width)
   if (!nzchar(layout)) {
-    colnames(X) <- paste0("x", seq_len(ncol(X)))
+    if (length(plain_names) != width) plain_names <<- paste0("x", seq_len(width))
+    dimnames(X) <- list(NULL, plain_names)
     return(X)
   }
   X[is.nan(X)] <- NA
@@ -58,9 +63,8 @@ predict_rule <- function(rule, X) {
     )
   }
   values <- predicted
-  if (is.factor(predicted) || is.character(predicted)) {
-    values <- from_names(as.character(predicted))
-  }
+  if (is.factor(predicted)) values <- from_names(levels(predicted))[predicted]
+  if (is.character(predicted)) values <- from_names(predicted)
   list(
     type = if (is.double(predicted)) "double" else "whole",
     columns = if (is.matrix(predicted)) colnames(predicted),
@@ -70,15 +74,15 @@ predict_rule <- function(rule, X) {
 }
 
 from_names <- function(names) {
-  distinct <- unique(names)
-  numbers <- suppressWarnings(as.numeric(distinct))
-  numbers[distinct %in% "FALSE"] <- 0
-  numbers[distinct %in% "TRUE"] <- 1
-  unknown <- distinct[is.na(numbers) & !is.na(distinct)]
+  if (identical(names, c("0", "1"))) return(c(0, 1))  # The usual levels need no reading.
+  numbers <- suppressWarnings(as.numeric(names))
+  numbers[names %in% "FALSE"] <- 0
+  numbers[names %in% "TRUE"] <- 1
+  unknown <- names[is.na(numbers) & !is.na(names)]
   if (length(unknown) > 0) {
     stop("the rule predicted '", unknown[1], "', but classes are numbered from 0", call. = FALSE)
   }
-  numbers[match(names, distinct)]
+  numbers
 }
 
 send_predictions <- function(predicted) {
@@ -89,9 +93,9 @@ send_predictions <- function(predicted) {
 
 repeat {
   texts <- read_texts()  # The task, the rule, the layout, the settings, then rules to forget.
-  numbers <- read_numbers()  # The seed and the number of rows.
-  X <- as_inputs(read_numbers(), numbers[2], texts[3])
-  y <- read_numbers()
+  numbers <- read_numbers()  # The seed, the number of rows, and then y.
+  X <- read_inputs(numbers[2], texts[3])
+  y <- numbers[-(1:2)]
   if (length(texts) > 4) rm(list = texts[-(1:4)], envir = rules)
   set.seed(numbers[1])
   if (texts[1] == "predict") {

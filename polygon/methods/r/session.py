@@ -77,9 +77,8 @@ class Session:
         self.forgotten = []
         self._process.send(
             as_texts([task, rule, layout, settings, *forgotten]),
-            as_doubles([seed % _SEEDS, len(inputs)]),
+            as_doubles([seed % _SEEDS, len(inputs)]) + as_doubles(y),
             as_doubles(inputs),
-            as_doubles(y),
         )
         return self._process.outcome()
 
