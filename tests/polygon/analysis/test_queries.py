@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from command_line import refusal, rows_of, write
+from command_line import polygon_cli, refusal, rows_of, write
 
 import polygon
 from polygon import InputError
@@ -140,3 +140,27 @@ def test_sql_only_selects_and_only_from_the_views(query, words):
     with pytest.raises(StoreError, match=words):
         polygon.sql(query)
     assert not Path("copy.csv").exists()
+
+
+def test_an_empty_result_has_its_header():
+    done = polygon_cli("sql", "select unit, score from leaderboard where false", "--format", "csv")
+    assert done.stdout == "unit,score\n"
+
+
+def test_a_replicate_is_found_under_every_spec_that_uses_it():
+    polygon.run("model-b", "tree", replicates=4, store="shared")
+    polygon.run("model-b:g=0.2", "tree:leaves=8", replicates=6, store="shared")
+    polygon.run("model-b:g=0.3", "fisher", replicates=3, base="tree", store="shared")
+    query = """
+        select unit, method, count(*) as rows, count(distinct (params, replicate)) as samples
+        from replicates group by all
+    """
+    rows = polygon.sql(query, "shared").rows
+    assert {(row["unit"], row["method"]): row["rows"] for row in rows} == {
+        ("model-b", "tree"): 84,
+        ("model-b", "tree:leaves=8"): 84,  # As the leaderboard now spells it.
+        ("model-b:g=0.2", "tree:leaves=8"): 6,
+        ("model-b:g=0.3", "fisher"): 3,
+        ("model-b:g=0.3", "tree"): 3,
+    }
+    assert all(row["rows"] == row["samples"] for row in rows)

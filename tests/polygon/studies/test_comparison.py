@@ -38,3 +38,59 @@ def test_a_method_is_not_told_from_itself():
     rows = polygon.compare("tree", "tree:leaves=8", "model-b", precision=0.02).rows
     assert all(row["lower"] < 0 < row["upper"] for row in rows)
     assert rows[0]["estimate"] == pytest.approx(0)
+
+
+def register_flipping(name, share):
+    """On `flat`, predicting class 1 on a share of x has just that risk."""
+
+    @polygon.register(name, kind="classification")
+    def flipping(X, y, rng):
+        edge = share(rng)
+        usual = np.bincount(y).argmax()
+        return lambda new: np.where(new[:, 0] < edge, 1 - usual, usual)
+
+
+def register_flat(points):
+    @polygon.unit("flat", kind="classification", dim=1, space={"copy": list(range(points))})
+    def flat(X, copy):
+        return np.full(len(X), 0.02)
+
+
+def test_a_method_that_is_slightly_worse_in_every_sample_is_found_to_lose():
+    register_flat(3)
+    register_flipping("worse", lambda rng: rng.uniform(0.008, 0.016))
+    register_flipping("better", lambda rng: 0)
+    comparison = polygon.compare("worse", "better", "flat:points=1024", replicates=100)
+    assert [row["finding"] for row in comparison] == [
+        "worse loses to better, by Monte Carlo SE",
+        "none found on which better loses to worse",
+        "better has the better score, by Monte Carlo SE",
+    ]
+    assert comparison[0]["lower"] < 0  # The supremum's own bound is still the guarded one.
+    paired = comparison[0]["paired"]
+    assert (paired["lost"], paired["replicates"]) == (100, 100)
+    assert paired["mean"] == pytest.approx(0.012 * 0.96, abs=5 * paired["se"])
+    assert "too rare to have been seen" in repr(comparison)
+
+
+def test_the_number_of_distributions_looked_at_is_allowed_for():
+    register_flat(100)
+    register_flipping("one", lambda rng: rng.uniform(0, 0.1))
+    register_flipping("other", lambda rng: 0.1 - rng.uniform(0, 0.1))
+    findings = [
+        row["finding"]
+        for seed in range(3)
+        for row in polygon.compare("one", "other", "flat", replicates=12, seed=seed).rows[:2]
+    ]
+    # With no allowance, each of the six would be a false finding 92% of the time.
+    assert sum("none found" not in finding for finding in findings) <= 1
+
+
+def test_curves_find_a_crossing_that_the_scores_intervals_hide():
+    unit = "gaussians-unequal:separation=2"
+    polygon.run(unit, ["fisher", "quadratic"], sizes=[100, 900], replicates=40)
+    fisher, quadratic = polygon.curves()
+    assert fisher["lower"][1] < quadratic["upper"][1] and not fisher["crossings"]
+    (crossing,) = quadratic["crossings"]
+    assert (crossing["after"], crossing["before"], crossing["guarded"]) == (100, 900, False)
+    assert "Monte Carlo SE" in polygon.curves().format()
