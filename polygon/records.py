@@ -273,5 +273,6 @@ class SummaryTable:
     methods: list[str]  # In the order of the columns.
     rows: list[SummaryRow]
     shown: list[Score]  # The leaderboard's score for each method on each variant.
+    latest: list[Score]  # The latest score of each that has the metric.
     seeds: list[int]
     searched: bool  # Whether a search chose some of the numbers of replicates.

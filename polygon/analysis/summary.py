@@ -128,6 +128,7 @@ def _table(
         methods=[name for name in order if any(name in row.cells for row in rows)],
         rows=rows,
         shown=[entry.shown for entry in entries],
+        latest=[entry.scores[-1] for entry in entries if entry.scores],
         seeds=sorted({score.seed for score in measured}),
         searched=any(score.precision for score in measured),
     )

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ...records import Failure, Json, MeanCell, SummaryTable
-from ..remarks import describe_irreproducible
+from ..remarks import describe_incidents, describe_irreproducible
 from ..summary_table import explain_marks, summary_text_table
 from ..text_table import TextTable
 from .base import BaseResults
@@ -40,7 +40,9 @@ class Summary(BaseResults[SummaryTable]):
 
     def caveats(self) -> list[str]:
         marks = [score.irreproducible for table in self.records for score in table.shown]
-        return [*explain_marks(self.records), *describe_irreproducible(marks)]
+        latest = {id(score): score for table in self.records for score in table.latest}
+        incidents = describe_incidents(list(latest.values()))
+        return [*explain_marks(self.records), *incidents, *describe_irreproducible(marks)]
 
     def figure(self) -> "Figure":
         from ..figures import summaries

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from scipy import stats
 
 import polygon
 from polygon import InputError
+from polygon.analysis.pooling import Pooled
+from polygon.analysis.replicates import PointValues
+from polygon.analysis.summary_cells import best_and_ties, difference_cell, mean_cell
 from polygon.theory import histogram
 
 METHODS = ["tree:leaves=3", "tree:leaves=4", "fisher"]
@@ -183,7 +187,7 @@ def test_a_failure_takes_its_mean_and_the_average_and_shows_its_rate():
         assert f"failed {failed}/20" in summary.format() and "withheld" in summary.format("latex")
         summary.plot("figure.png")
     assert by_place(polygon.summary(metric="excess"))["zero", 1]["average"] == pytest.approx(5 / 3)
-    assert polygon.sql("select sum(failed) as n from profiles")[0]["n"] == failed
+    assert polygon.sql("select sum(failed) as n from profiles")[0]["n"] == int(failed)
     assert "no mean: failed" in str(
         polygon.profile(unit="levels").plot().axes[0].get_legend().texts
     )
@@ -275,3 +279,56 @@ def test_each_format_marks_the_best(grid):
     ]:
         assert summary.format(format).count(mark) - (format == "markdown") == best
     assert "marks the best" in polygon_cli("summary", "--store", grid).stderr
+
+
+def test_a_metric_outlasts_a_later_run_and_its_undefined_replicates_are_counted():
+    @polygon.metric("first-input")
+    def first_input(rule):
+        return rule.first if rule.first > 0.3 else np.nan
+
+    class Noting:
+        def fit(self, X, y):
+            self.first = X[0, 0]
+            if self.first > 0.8:
+                warnings.warn("a large first input", stacklevel=1)
+            return self
+
+        def predict(self, X):
+            return np.zeros(len(X))
+
+    register_levels()
+    polygon.register("noting", Noting(), kind="regression")
+    polygon.run("levels:level=1", "noting", metrics="first-input", replicates=30)
+    polygon.run("levels:level=1", ["noting", "mean"], replicates=40)
+    inputs = np.array([polygon.sample("levels:level=1", replicate=r).X[0, 0] for r in range(30)])
+    summary = polygon.summary(metric="first-input")
+    (row,) = summary
+    defined = inputs[inputs > 0.3]
+    assert (row["mean"], row["se"]) == pytest.approx((defined.mean(), stats.sem(defined)))
+    assert (row["replicates"], row["undefined"]) == (30, 30 - len(defined))
+    assert f"†{row['undefined']} §{(inputs > 0.8).sum()}" in summary.format()
+    assert "a large first input" in repr(summary) and "--method mean --metric first-input" in repr(
+        summary
+    )
+
+
+def test_the_best_follows_the_metrics_direction():
+    methods = ["fisher", "majority"]
+    polygon.run("twonorm:signal=1", methods, metrics=["auc", "brier"], replicates=8)
+    summary = polygon.summary(metric=["auc", "brier"])
+    assert [row["best"] for row in summary] == [True, False, True, False]
+    rows = polygon.summary(metric=["auc", "brier"], against="majority")
+    assert [(row["mean"] > 0, row["won"]) for row in rows] == [(True, 1), (False, 1)]
+
+
+def test_with_a_target_the_nearest_is_best_from_either_side():
+    def measured(mean):
+        values = mean + 0.01 * np.random.default_rng(round(100 * mean)).normal(size=50)
+        values += mean - values.mean()
+        part = PointValues(params={}, numbers=np.arange(50), values=values, failed=np.zeros(0))
+        return Pooled(params={}, by_seed={0: part})
+
+    points = {mean: measured(mean) for mean in (0.5, 0.9, 1.101, 1.2)}
+    cells = {mean: mean_cell(point) for mean, point in points.items()}
+    assert best_and_ties(cells, {k: [point] for k, point in points.items()}, 1.0) == {0.9, 1.101}
+    assert difference_cell(points[0.9], points[1.2], 1.0).cell.won == 1

@@ -41,7 +41,7 @@ def test_a_method_is_not_told_from_itself():
 
 
 def register_flipping(name, share):
-    """On `flat`, predicting class 1 on a share of x has just that risk."""
+    """On `flat`, predicting class 1 on a share of x adds 0.6 of that share to the risk."""
 
     @polygon.register(name, kind="classification")
     def flipping(X, y, rng):
@@ -53,7 +53,7 @@ def register_flipping(name, share):
 def register_flat(points):
     @polygon.unit("flat", kind="classification", dim=1, space={"copy": list(range(points))})
     def flat(X, copy):
-        return np.full(len(X), 0.02)
+        return np.full(len(X), 0.2)
 
 
 def test_a_method_that_is_slightly_worse_in_every_sample_is_found_to_lose():
@@ -69,7 +69,7 @@ def test_a_method_that_is_slightly_worse_in_every_sample_is_found_to_lose():
     assert comparison[0]["lower"] < 0  # The supremum's own bound is still the guarded one.
     paired = comparison[0]["paired"]
     assert (paired["lost"], paired["replicates"]) == (100, 100)
-    assert paired["mean"] == pytest.approx(0.012 * 0.96, abs=5 * paired["se"])
+    assert paired["mean"] == pytest.approx(0.012 * 0.6, abs=5 * paired["se"])
     assert "too rare to have been seen" in repr(comparison)
 
 
