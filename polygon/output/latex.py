@@ -13,6 +13,7 @@ _WIDTH = 85
 _HEIGHT = 44
 _GAP = 2  # Between columns.
 _NARROWEST = 14  # No column is wrapped to less.
+_WIDER = 1.2  # For bold type and for symbols.
 _ALWAYS_WRAPS_AT = 36  # Any column of words may be wrapped to this.
 
 _SPECIAL = str.maketrans(
@@ -40,10 +41,14 @@ class _Column:
     texts: list[str]
     numeric: bool
     written: list[str]  # The texts as LaTeX.
+    has_bold: bool
 
     @cached_property
     def width(self) -> int:
-        return max(map(len, [self.name, *self.texts]))
+        # A long heading is a method's SPEC, which has few of the narrow letters of words.
+        name = len(self.name) * (_WIDER if len(self.name) > _NARROWEST else 1)
+        text = max(map(len, self.texts), default=0) * (_WIDER if self.has_bold else 1)
+        return ceil(max(name, text))
 
     @cached_property
     def least(self) -> int:
@@ -58,8 +63,9 @@ def to_latex(table: TextTable) -> str:
     """Long text wraps, and what is still too wide or too long goes on in further tables."""
     caption = ". ".join(text for text in (table.title, table.caption) if text)
     written = table.written(_escape, bold=r"{{\bfseries\boldmath {}}}".format)
+    with_bold = {column for _, column in table.bold}
     every = [
-        _Column(name, texts, numeric, [line[index] for line in written])
+        _Column(name, texts, numeric, [line[index] for line in written], index in with_bold)
         for index, (name, texts, numeric) in enumerate(
             zip(table.header, table.columns, table.numeric, strict=True)
         )
