@@ -14,6 +14,7 @@ _HEIGHT = 44
 _GAP = 2  # Between columns.
 _NARROWEST = 14  # No column is wrapped to less.
 _WIDER = 1.2  # For bold type and for symbols.
+_SAVED_BY_NARROW = 0.35  # Of a character's width, by a point, a space or a bracket.
 _ALWAYS_WRAPS_AT = 36  # Any column of words may be wrapped to this.
 
 _SPECIAL = str.maketrans(
@@ -47,7 +48,7 @@ class _Column:
     def width(self) -> int:
         # A long heading is a method's SPEC, which has few of the narrow letters of words.
         name = len(self.name) * (_WIDER if len(self.name) > _NARROWEST else 1)
-        text = max(map(len, self.texts), default=0) * (_WIDER if self.has_bold else 1)
+        text = max(map(_bold_width if self.has_bold else len, self.texts), default=0)
         return ceil(max(name, text))
 
     @cached_property
@@ -57,6 +58,11 @@ class _Column:
             return self.width
         word = max(map(len, " ".join(self.texts).split()), default=0)
         return min(max(_NARROWEST, word, self.width // 3), _ALWAYS_WRAPS_AT, self.width)
+
+
+def _bold_width(number: str) -> float:
+    narrow = sum(map(number.count, ". ()"))
+    return _WIDER * (len(number) - _SAVED_BY_NARROW * narrow)
 
 
 def to_latex(table: TextTable) -> str:

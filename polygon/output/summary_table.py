@@ -115,12 +115,20 @@ def missing_text(one: MeanCell) -> str:
 
 
 def _with_marks(text: str, one: MeanCell) -> str:
-    if one.open_tail:
-        text = OPEN_TAIL + text
-    for mark, field, _ in _COUNTS:
-        if count := getattr(one, field):
-            text += f" {mark}{count:,}"
-    return text
+    return (OPEN_TAIL + text if one.open_tail else text) + marked_counts(one)
+
+
+def marked_counts(one: MeanCell) -> str:
+    counts = {mark: getattr(one, field) for mark, field, _ in _COUNTS}
+    return "".join(f" {mark}{count:,}" for mark, count in counts.items() if count)
+
+
+def total_counts(table: SummaryTable) -> str:
+    """What `marked_counts` counts, over a whole table, in the few words that a figure has."""
+    cells = [one for one in _cells([table]) if one.mean is not None]
+    totals = [(mark, field, sum(getattr(c, field) for c in cells)) for mark, field, _ in _COUNTS]
+    parts = [f"{total:,} {field} ({mark})" for mark, field, total in totals if total]
+    return f"Over all methods: {', '.join(parts)}." if parts else ""
 
 
 def _shares_text(one: MeanCell | None) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...records import Estimate, Json
+from ...records import Better, Estimate, Json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,7 @@ class Mark:
     mean: float | None
     se: float | None
     missing: str = ""  # Why it has no mean.
+    counts: str = ""  # Of replicates that are left out or patched, with their marks.
     doubtful: bool = False  # Whether the mean may not exist.
     best: bool = False
     worst: bool = False  # Whether it is the method's worst scenario.
@@ -40,7 +41,8 @@ class Chart:
     marks: list[Mark]
     from_zero: bool = False  # Whether an axis must show 0.
     against: str | None = None  # The method that is subtracted from each.
-    higher_is_better: bool = False
+    better: Better = "lower"
+    counted: str = ""  # A sentence on the replicates that are left out or patched, if any.
 
     @property
     def varied(self) -> dict[str, set[Any]]:

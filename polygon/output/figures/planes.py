@@ -58,11 +58,14 @@ def _colour_scale(chart: Chart) -> ScalarMappable:
     means = [mark.estimate.value for mark in chart.within_reach()] or [0]
     if chart.against:
         most = max(map(abs, means)) or 1
-        name = "RdBu" if chart.higher_is_better else "RdBu_r"
+        name = "RdBu" if chart.better == "higher" else "RdBu_r"
         return ScalarMappable(Normalize(-most, most), colormaps[name])
+    if isinstance(chart.better, int | float):
+        reach = max(abs(mean - chart.better) for mean in means) or 1
+        return ScalarMappable(Normalize(chart.better - reach, chart.better + reach), "PuOr")
     low = min(0, *means) if chart.from_zero else min(means)
     high = max(means) if max(means) > low else low + 1
-    name = "viridis" if chart.higher_is_better else "viridis_r"
+    name = "viridis" if chart.better == "higher" else "viridis_r"
     return ScalarMappable(Normalize(low, high), colormaps[name])
 
 
@@ -79,6 +82,8 @@ def _note(chart: Chart, marks: list[Mark], what: str) -> str:
     note = f"{what}; {chart.repetitions}."
     if any(mark.mean is None for mark in marks):
         note += " Grey has no mean."
+    if any(mark.counts for mark in marks):
+        note += f" {chart.counted}"
     if any(mark.doubtful for mark in marks):
         note += f" {OPEN_TAIL} marks a mean that may not exist."
     return note
@@ -117,7 +122,7 @@ def _cell_texts(marks: list[Mark]) -> list[str]:
     texts = []
     for mark in marks:
         text = mark.missing if mark.mean is None else next(means)
-        texts.append((OPEN_TAIL + text if mark.doubtful else text).replace(" ", "\n"))
+        texts.append((OPEN_TAIL + text if mark.doubtful else text).replace(" ", "\n") + mark.counts)
     return texts
 
 

@@ -70,7 +70,7 @@ def _are_full(slices: dict[str, list[Mark]], fewest: int) -> bool:
 
 def _draw_single_scenario(canvas: Canvas, chart: Chart) -> None:
     panel = canvas.panel(chart.title, chart.quantity, grid="x")
-    panel.note = f"{BAND}; {chart.repetitions}."
+    panel.note = f"{BAND}; {chart.repetitions}. {chart.counted}"
     marks = {mark.method: mark for mark in chart.marks}
     reach = {mark.method for mark in chart.within_reach()}
     bars = []
@@ -84,7 +84,7 @@ def _draw_single_scenario(canvas: Canvas, chart: Chart) -> None:
 
 def _draw_lines(panel: Panel, chart: Chart, marks: list[Mark], along: str, *, joined: bool) -> None:
     """Draw some of a chart's marks. The y axis and the looks are those of the whole chart."""
-    panel.note = f"{BAND}; {chart.repetitions}."
+    panel.note = f"{BAND}; {chart.repetitions}. {chart.counted}"
     looks = name_methods(panel, list(chart.labels))
     shown = values_to_show(mark.estimate for mark in chart.within_reach())
     panel.fit_y_axis([0, *shown] if chart.from_zero else shown)

@@ -6,7 +6,14 @@ import numpy as np
 
 from ...records import Estimate, MeanCell, SummaryTable
 from ..labels import repetitions
-from ..summary_table import coordinates, missing_text, quantity, unit_title
+from ..summary_table import (
+    coordinates,
+    marked_counts,
+    missing_text,
+    quantity,
+    total_counts,
+    unit_title,
+)
 from .canvas import Canvas, Drawing
 from .chart import Chart, Mark
 from .scenarios import BAND, draw_chart
@@ -30,6 +37,7 @@ def _chart(table: SummaryTable) -> Chart:
             mean=cell.mean,
             se=cell.se,
             missing=missing_text(cell) if cell.mean is None else "",
+            counts="" if cell.mean is None else marked_counts(cell),
             doubtful=cell.open_tail and cell.mean is not None,
             best=cell.best,
         )
@@ -44,7 +52,8 @@ def _chart(table: SummaryTable) -> Chart:
         marks=marks,
         from_zero=bool(table.against) or table.metric == "excess",
         against=table.against,
-        higher_is_better=table.better == "higher",
+        better=table.better,
+        counted=total_counts(table),
     )
 
 

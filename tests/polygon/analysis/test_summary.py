@@ -307,6 +307,7 @@ def test_a_metric_outlasts_a_later_run_and_its_undefined_replicates_are_counted(
     assert (row["mean"], row["se"]) == pytest.approx((defined.mean(), stats.sem(defined)))
     assert (row["replicates"], row["undefined"]) == (30, 30 - len(defined))
     assert f"†{row['undefined']} §{(inputs > 0.8).sum()}" in summary.format()
+    assert f"{row['undefined']} undefined" in summary.plot().axes[0].texts[-1].get_text()
     assert "a large first input" in repr(summary) and "--method mean --metric first-input" in repr(
         summary
     )
