@@ -48,7 +48,8 @@ def draw_plane(panel: Panel, chart: Chart, marks: list[Mark], x: str, y: str) ->
         _draw_tiles(panel, chart, marks, colours, {"x": (x, xs), "y": (y, ys)})
     if any(mark.worst for mark in marks):
         panel.note += " A ring marks the worst."
-    if any(mark.mean is not None and not 0 <= scale.norm(mark.mean) <= 1 for mark in marks):
+    low, high = scale.get_clim()
+    if any(mark.mean is not None and not low <= mark.mean <= high for mark in marks):
         panel.note += " Some lie beyond the scale."
     _add_colour_bar(panel, chart, scale)
 
