@@ -67,7 +67,8 @@ def noting_warnings(replicate: int) -> Iterator[None]:
             if not issubclass(warning.category, _NOT_COUNTED):
                 note("warnings", replicate, warning.message)
             # A child process ignores it, and a replay shows it.
-            warnings.warn_explicit(warning.message, None, warning.filename, warning.lineno)
+            text = str(warning.message)
+            warnings.warn_explicit(text, warning.category, warning.filename, warning.lineno)
 
 
 def note(what: str, replicate: int, cause: BaseException | str) -> None:

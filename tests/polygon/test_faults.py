@@ -301,9 +301,10 @@ def test_a_failure_is_tried_again_only_if_something_may_have_changed():
     assert causes(["slow", "large"], timeout=1, memory="300MB").items() < failed.items()
     assert tries() == {"slow": 1, "large": 1, "wrong": 2}
     write("table", "")
-    assert causes([*failed]) == dict.fromkeys(failed) | {"wrong": "exception"}
-    # Two replicates, and both again to see that they are reproducible. An exception is retried.
-    assert tries() == {"slow": 5, "large": 5, "wrong": 3}
+    assert causes([*failed], workers=1) == dict.fromkeys(failed) | {"wrong": "exception"}
+    # Two replicates, the first again for its time, and both again to see that they are
+    # reproducible. An exception is retried.
+    assert tries() == {"slow": 6, "large": 6, "wrong": 3}
     assert causes("slow", timeout=1) == {"slow": None}
 
 
