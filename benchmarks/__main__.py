@@ -14,6 +14,7 @@ SECTIONS = [
     "large",
     "coverage",
     "choice",
+    "study",
     "in_r",
 ]
 
