@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,18 @@ def run(*command):
 )
 def test_example(name, shown):
     assert shown in run(sys.executable, ROOT / "examples" / f"{name}.py")
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_the_study_is_short_and_writes_its_table_and_heat_map():
+    source = (ROOT / "examples" / "study.py").read_text()
+    assert len(source.splitlines()) < 60
+    shutil.copy(ROOT / "examples" / "lda.R", ".")
+    Path("study.py").write_text(source.replace("replicates=100", "replicates=4"))
+    printed = run(sys.executable, "study.py")
+    assert printed.count("lightgbm") == 2 and "failed" not in printed
+    assert Path("auc.tex").read_text().count("\\\\") == 11
+    assert Path("calibration.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_examples_pass_the_check():
