@@ -60,7 +60,8 @@ def difference_cell(point: Pooled, rival: Pooled, better: Better) -> Measured:
         warnings=point.warnings + rival.warnings,
     )
     if failed:
-        return Measured(cell, None)
+        tried = min(mean_cell(side).cell.replicates for side in (point, rival))
+        return Measured(replace(cell, replicates=max(tried, failed)), None)
     if len(own) == 0:
         return _unpaired_difference(cell, mean_cell(point), mean_cell(rival))
     if len(differences) == 0:

@@ -64,6 +64,10 @@ class Fitted(ABC):
         """A copy of X in the form that `rule` takes."""
         return X.copy()
 
+    def class_order(self, classes: int) -> Array:
+        """The classes in the order of the numbers that `rule` gives them."""
+        return np.arange(classes)
+
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         """Meanwhile, the rule's randomness follows from the seed."""
@@ -128,6 +132,10 @@ class _OfOneByOne(Fitted):
 
     def inputs(self, X: Array) -> Any:
         return self.block.samples.handed_over(self.encoded(X))
+
+    def class_order(self, classes: int) -> Array:
+        present = np.unique(self.block.samples.y[0])
+        return np.concatenate([present, np.setdiff1d(np.arange(classes), present)])
 
     def encoded(self, X: Array) -> Array:
         return np.asarray(self.encode(X[None])[0]) if self.encode else X

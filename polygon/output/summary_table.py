@@ -174,10 +174,14 @@ def explain_marks(tables: Sequence[SummaryTable], bold: str = "Bold or *") -> li
     cells = _cells(tables)
     rows = [row for table in tables for row in table.rows]
     sentences = []
+    several_seeds = any(len(table.seeds) > 1 for table in tables)
     if any(one.best for one in cells):
+        test = "a paired t test on the same samples"
+        if several_seeds:
+            test = "a t test (paired where two methods share samples)"
         sentences.append(
-            f"{bold} marks the best mean in a row, and those that a paired t test on the same "
-            "samples does not tell from it (5% level, Bonferroni's correction within the row)."
+            f"{bold} marks the best mean in a row, and those that {test} does not tell from it "
+            "(5% level, Bonferroni's correction within the row)."
         )
     if any(one.failed for one in cells):
         sentences.append("Where repetitions failed, their number stands in place of the mean.")
@@ -193,8 +197,8 @@ def explain_marks(tables: Sequence[SummaryTable], bold: str = "Bold or *") -> li
             sentences.append(f"{mark} counts the repetitions {meaning}.")
     if any(one.unpaired for one in cells):
         sentences.append("Methods that were run with different seeds are compared without pairing.")
-    if any(len(table.seeds) > 1 for table in tables):
-        sentences.append("A method's repetitions with different seeds are pooled.")
+    if several_seeds:
+        sentences.append("If a method was run with several seeds, its repetitions are pooled.")
     if any(table.searched for table in tables):
         sentences.append("A search for the worst scenario chose the numbers of repetitions.")
     if any(row.on_grid is False for row in rows):

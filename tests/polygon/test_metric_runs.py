@@ -219,3 +219,14 @@ def test_times_leave_out_the_set_up_of_the_unit_and_of_the_method(monkeypatch):
     blocks = run_blocks(unit, method("mine"), true_risk, 0, [Span("{}", 0, 5)], 1.0, False, {})
     assert {time for block in blocks for time in block.columns["fit_seconds"]} == {0.25}
     assert {time for block in blocks for time in block.columns["predict_seconds"]} == {0.125}
+
+
+def test_a_metric_that_asks_the_rule_gets_labels_in_the_rules_own_numbers():
+    @polygon.metric("own-accuracy")
+    def own_accuracy(rule, X, y, weights):
+        return weights @ (rule.predict(X) == y)
+
+    unit = "random-tree:classes=5,noise=0.3,n=6"
+    assert any(len(set(polygon.sample(unit, replicate=r).y)) < 5 for r in range(6))
+    run("logistic", ["own-accuracy", "accuracy"], unit=unit)
+    assert mean("own-accuracy") == pytest.approx(mean("accuracy"))

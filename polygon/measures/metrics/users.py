@@ -133,9 +133,12 @@ class UsersMetric:
         if not is_shown:
             return values
         cells = evaluation.rows.X[None, labelled.rows] if draw.distribution.cells else None
+        if not evaluation.classes:
+            return draw.symmetry.show_labels(values[None], cells)[0]
+        order = evaluation.fitted.class_order(evaluation.classes)
         if values.ndim == 2:
-            return draw.symmetry.show_truth(values[None], cells)[0]
-        return draw.symmetry.show_labels(values[None], cells)[0]
+            return draw.symmetry.show_truth(values[None], cells)[0][:, order]
+        return order.argsort()[draw.symmetry.show_labels(values[None], cells)[0]]
 
 
 def _at_every_row(key: str, evaluation: Evaluation) -> Array:

@@ -1,5 +1,6 @@
 """One method's means over two parameters, as a heat map."""
 
+import textwrap
 from math import ceil
 from typing import Any
 
@@ -198,6 +199,7 @@ def _name_values(panel: Panel, which: str, values: list[Any]) -> None:
 def _add_colour_bar(panel: Panel, chart: Chart, scale: ScalarMappable) -> None:
     beside = panel.axes.inset_axes((1 + 0.1 / panel.width, 0, 0.12 / panel.width, 1))
     bar = panel.axes.figure.colorbar(scale, cax=beside, ticks=MaxNLocator(5))
-    bar.set_label(shorten(chart.quantity, int(panel.height / CHARACTER_WIDTH) + 8))
+    lines = textwrap.wrap(shorten(chart.quantity, 80), int(panel.height / CHARACTER_WIDTH) + 8)
+    bar.set_label("\n".join(lines))
     beside.spines[:].set_visible(False)
-    panel.label_width += 0.95
+    panel.label_width += 0.8 + 0.15 * len(lines)
