@@ -58,7 +58,8 @@ def widen(X: Array, levels: tuple[tuple[float, ...], ...]) -> Array:
 def prepare(learner: Learner, wants: Wants, layout: Layout | None) -> Learner:
     """The learner behind whatever turns inputs of this layout into the form that it wants."""
     has_categories = layout is not None and layout.has_categories
-    if wants is Wants.FRAME or (wants is Wants.POSITIONS and has_categories):
+    has_its_names = wants is Wants.NAMES and layout is not None and layout.named
+    if wants is Wants.FRAME or has_its_names or (wants >= Wants.POSITIONS and has_categories):
         return learner if layout else Prepared(learner, Form.NAMED)
     if layout is None:
         return learner

@@ -15,12 +15,26 @@ class Wants(IntEnum):
     NUMBERS = 0  # Categories as 0/1 columns, and no gaps.
     GAPS = 1  # The same with the gaps left in, for a pipeline that imputes them itself.
     POSITIONS = 2  # The columns in their places: a data frame if there are categories.
-    FRAME = 3  # Always a data frame.
+    NAMES = 3  # The same, and a data frame whenever the columns have names of their own.
+    FRAME = 4  # Always a data frame.
 
 
 def wants_of(parts: Sequence[Any]) -> Wants:
     """What an estimator wants, from all the objects in it, however they are nested."""
-    return max(map(_wants_of_part, parts), default=Wants.NUMBERS)
+    later = {id(step) for part in parts for step in _later_steps(part)}
+    wants = Wants.NUMBERS
+    for part in parts:
+        own = _wants_of_part(part)
+        # A later step sees the names that the steps before it give to an array, such as x0.
+        wants = max(wants, min(own, Wants.NAMES) if id(part) in later else own)
+    return wants
+
+
+def _later_steps(part: Any) -> list[Any]:
+    """The steps of a pipeline but the first."""
+    if any(cls.__name__ == "Pipeline" for cls in type(part).__mro__):
+        return [step for _, step in part.steps[1:]]
+    return []
 
 
 def _wants_of_part(part: Any) -> Wants:

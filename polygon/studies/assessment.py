@@ -87,7 +87,7 @@ def _suits_stand_ins(method: Method, table: Table) -> bool:
     """Encoding drops the names of the columns, and moves them if some are categories."""
     if method.wants is Wants.POSITIONS:
         return not layout_of(table).has_categories
-    return method.wants is not Wants.FRAME
+    return method.wants < Wants.NAMES
 
 
 def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[str]]:

@@ -161,4 +161,6 @@ def test_stores_merge_by_copying_and_then_nothing_is_missing(processes, clean):
     shutil.copytree("theirs", "polygon-results", dirs_exist_ok=True)
     assert len(polygon.leaderboard()) == 3 and len(polygon.status()) == 2
     assert finish(processes) == clean
-    assert fits() == TOTAL + 2 + 4  # Two to see that it is reproducible, and four to trust it.
+    # Two fits show that it is reproducible, and four that it can be trusted. Each child, of
+    # which a run has at most four, also repeats its first fit for the time.
+    assert TOTAL + 2 + 4 <= fits() <= TOTAL + 2 + 4 + 8
