@@ -43,7 +43,7 @@ def useful_share():
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         one = command(*words, "--workers", 1, "--store", name)
         cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        (row,) = polygon.sql("select seconds_per_fit * replicates as s from leaderboard", name)
+        (row,) = polygon.sql("select sum(seconds) as s from replicates", name)
         two = fresh(*words, "--workers", 2)
         seconds = {"one worker s": one.seconds, "two s": two.seconds}
         yield {
