@@ -8,8 +8,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
-import numpy as np
-
 from ..errors import InputError, as_polygon_errors, public
 from ..registry import UNITS
 from ..signatures import defaults, summarise
@@ -38,6 +36,7 @@ def simulator(
     loss: str = "",
     scale: float | Callable[..., float] = 1.0,
     points: int = 0,
+    test_rows: str | None = None,
     version: str = "",
     replace: bool = False,
 ) -> Callable[[F], F]:
@@ -59,10 +58,15 @@ def simulator(
         loss: The name of a loss. Default: '0-1' or 'squared'.
         scale: The size of which a precision is a fraction; in regression, about the variance of y.
         points: The test rows of each replicate. Default: about 1,000, or n if that is more.
+        test_rows: 'separate' if the law is fixed, so that further calls give the test rows, or
+            'split' if each call draws its own law and its rows are independent given that law.
+            Default: found from trial calls, and refused if they fit neither.
         version: Any text. Change it to make a new version of the unit.
         replace: Allow a name that is already registered.
     """
     UNITS.check_name(name)
+    if test_rows not in (None, "separate", "split"):
+        raise InputError(f"unit {name}: test_rows is 'separate' or 'split', not {test_rows!r}")
 
     @as_polygon_errors()
     def add(function: F) -> F:
@@ -79,7 +83,7 @@ def simulator(
         entry = Unit(
             name=name,
             kind=kind,
-            family=_Family(function, rows_name, rng_name, kind, declared),
+            family=_Family(function, rows_name, rng_name, kind, declared, test_rows),
             space=axes,
             n=n,
             settings=settings,
@@ -156,11 +160,12 @@ class _Family:
     rng_name: str
     kind: str
     classes: int | tuple[Any, ...]
+    test_rows: str | None
 
     def __call__(self, n: int, points: int, **values: Any) -> Simulator:
         names = inspect.signature(self.function).parameters
         call = partial(self._call, bind_known(self.function, values), frozenset(names))
-        source = Source(call, seed_everything, "test" in names, "law_rng" in names)
+        source = Source(call, seed_everything, "test" in names, "law_rng" in names, self.test_rows)
         return Simulator(source, self.kind, n, points, self.classes)
 
     def _call(
@@ -169,7 +174,7 @@ class _Family:
         names: frozenset[str],
         rows: int,
         rng: Rng,
-        law_seed: int,
+        law_rng: Rng | None,
         test: bool,
     ) -> Any:
         arguments: dict[str, Any] = {self.rows_name: rows}
@@ -178,5 +183,5 @@ class _Family:
         if "test" in names:
             arguments["test"] = test
         if "law_rng" in names:
-            arguments["law_rng"] = Rng(np.random.PCG64([law_seed, 2]))
+            arguments["law_rng"] = law_rng
         return function(**arguments)

@@ -2,7 +2,8 @@
 
 Further calls of n rows give that law if it is fixed. But a function may draw its coefficients
 anew in each call; then one larger call must be split, which is right only if the law does not
-depend on n. The choice is made once for each distribution, from calls with fixed seeds.
+depend on n and the rows are independent. The choice is made once for each distribution, from
+calls with fixed seeds.
 """
 
 from collections import Counter
@@ -12,22 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import UnitError
-from . import evidence
+from . import evidence, likeness
 from .coding import Coded
 from .output import Output
 from .rng import RecordingRng, Request, requests_to
 from .source import Source
+from .trials import SEED, Trials
 
-_NUMBERS = 2**24  # About how many inputs the larger trial calls hold together.
-_FEWEST_CALLS = 8
-_MOST_CALLS = 32
-_SUBSETS = 4  # Samples of n rows that are taken from each larger call.
-_SEED = 2**20  # Above those from which the coding is found.
 _REMEDY = (
-    "Add a parameter `law_rng`, and draw from it whatever training and test rows must share, "
-    "such as coefficients; if there is nothing of the kind, just naming it is enough"
+    'Give test_rows="separate" if the law is fixed, or test_rows="split" if each call draws its '
+    "own law, the same for any n, and its rows are independent. Otherwise add a parameter "
+    "`law_rng`, and draw from it whatever training and test rows must share, such as coefficients"
 )
 
 
@@ -66,58 +63,75 @@ class _Trace(NamedTuple):
         return True
 
 
-def choose_design(
-    source: Source, code: Callable[[Output], Coded], n: int, pool: int, dim: int, classes: int
-) -> Design:
-    """The design for samples of n rows, where a call that is split would have `pool` rows."""
-    if source.names_law_rng:
-        return Design.SEPARATE
-    repeats = _is_reproducible(source, code, n)
-    traces = [
-        (_trace(source, code, n, test), _doubled_trace(source, n, test)) for test in source.sides
-    ]
-    if repeats and all(_draws_rows_only(*pair) for pair in traces):
-        return Design.SEPARATE
+_Traces = list[tuple[_Trace, _Trace | None]]  # Of n and of 2n rows, for each value of `test`.
 
-    calls = min(max(_NUMBERS // (pool * dim), _FEWEST_CALLS), _MOST_CALLS)
-    seeds = range(_SEED, _SEED + calls * _SUBSETS)
-    small = {
-        test: [evidence.describe(code(source.once(n, seed, test)), classes) for seed in seeds]
+
+def choose_design(trials: Trials, uses_law_rng: bool) -> Design:
+    """The design that the user asks for, or else the one that the trials show to be right."""
+    source = trials.source
+    repeats = _is_reproducible(source, trials.code, trials.n)
+    if source.test_rows == "separate" or (uses_law_rng and source.test_rows is None):
+        return Design.SEPARATE
+    traces = [
+        (_trace(source, trials.code, trials.n, test), _doubled_trace(source, trials.n, test))
         for test in source.sides
-    }
-    by_class = bool(classes) and evidence.fixes_class_counts(small[False])
-    large = {
-        test: _larger_calls(source, code, small[test], pool, by_class, test)
-        for test in source.sides
-    }
-    seen_in_full = all(trace.is_complete for trace, _ in traces)
-    if any(evidence.depends_on_n(small[test], large[test]) for test in source.sides):
-        if seen_in_full or evidence.law_varies(small[False]):
-            raise UnitError(
-                "the simulator's law depends on n, and it seems to draw part of that law at "
-                f"random, so no further call gives test rows of the training law. {_REMEDY}"
-            )
+    ]
+    if source.test_rows is None and not _needs_split(trials, traces):
         return Design.SEPARATE
 
     if source.names_test:
-        in_step = evidence.share_a_law(large[False], large[True])
+        in_step = evidence.share_a_law(trials.large[False].subsets, trials.large[True].subsets)
         if not (repeats and in_step and _share_constants(*traces)):
             raise UnitError(
                 "the simulator seems to draw part of its law at random, and with one seed it "
-                f"draws another for the test rows than for the training rows. {_REMEDY}"
+                'draws another for the test rows. Give test_rows="separate" if the law is fixed. '
+                "Otherwise add a parameter `law_rng`, and draw from it whatever training and test "
+                "rows must share, such as coefficients"
             )
-    return Design.SPLIT_BY_CLASS if by_class else Design.SPLIT
+    return Design.SPLIT_BY_CLASS if trials.fixes_class_counts else Design.SPLIT
+
+
+def _needs_split(trials: Trials, traces: _Traces) -> bool:
+    """Whether each call draws a law, with independent rows. What fits neither design is refused."""
+    draws_constants = any(_draws_constants(*pair) for pair in traces)
+    rows_only = all(single.is_complete for single, _ in traces) and not draws_constants
+    small = trials.small[False]
+    is_alike = likeness.are_alike(small.halves, trials.classes)
+    if rows_only and not is_alike:
+        return False
+    large = trials.large[False]
+    is_alike = is_alike or likeness.are_alike(large.halves, trials.classes)
+    varies = any(evidence.law_varies(c.described) for c in (small, large) if c.described)
+    if not (draws_constants or is_alike or varies):
+        return False
+
+    is_sorted = evidence.are_sorted(small.described)
+    is_serial = evidence.are_serial(small.described) and not is_sorted
+    split_differs = any(
+        evidence.depends_on_n(trials.small[test].described, trials.large[test].subsets)
+        for test in trials.source.sides
+    )
+    if not split_differs and not is_serial:
+        return True
+    ends_alike = any(likeness.are_alike(calls.ends, trials.classes) for calls in (small, large))
+    if split_differs and is_serial and not (draws_constants or ends_alike):
+        return False  # Only neighbouring rows are alike.
+    raise UnitError(
+        "the simulator may draw part of its law in each call, so a further call may have another "
+        "law; but a larger call cannot be split, as its rows seem to depend on each other or its "
+        f"law on n. {_REMEDY}"
+    )
 
 
 def _is_reproducible(source: Source, code: Callable[[Output], Coded], n: int) -> bool:
     """Whether a seed decides the rows. A function that no seed moves at all is refused."""
-    first = code(source.once(n, _SEED, False))
-    if all(_same(first, code(source.once(n, _SEED + step, False))) for step in range(1, 9)):
+    first = code(source.once(n, SEED, False))
+    if all(_same(first, code(source.once(n, SEED + step, False))) for step in range(1, 9)):
         raise UnitError(
             "the simulator gives the same rows in every call; draw from its `rng`, "
             "as in random_state=rng, and not from a fixed seed"
         )
-    return _same(first, code(source.once(n, _SEED, False)))
+    return _same(first, code(source.once(n, SEED, False)))
 
 
 def _same(one: Coded, other: Coded) -> bool:
@@ -126,28 +140,31 @@ def _same(one: Coded, other: Coded) -> bool:
 
 def _trace(source: Source, code: Callable[[Output], Coded], n: int, test: bool) -> _Trace:
     """A call of n rows, repeated with the same `rng` and the shared generators seeded otherwise."""
-    rng = RecordingRng(source.start(_SEED).bit_generator)
-    first = code(source.draw(n, rng, _SEED, test))
-    same_rng = source.start(_SEED)
-    source.seed_shared(_SEED + 1)
-    second = code(source.draw(n, same_rng, _SEED, test))
+    rng = RecordingRng(source.start(SEED).bit_generator)
+    first = code(source.draw(n, rng, SEED, test))
+    same_rng = source.start(SEED)
+    source.seed_shared(SEED + 1)
+    second = code(source.draw(n, same_rng, SEED, test))
     return _Trace(n, first.X.shape[1], requests_to(rng), not _same(first, second))
 
 
 def _doubled_trace(source: Source, n: int, test: bool) -> _Trace | None:
     """A call of 2n rows, or None if the simulator cannot give so many."""
-    rng = RecordingRng(source.start(_SEED).bit_generator)
+    rng = RecordingRng(source.start(SEED).bit_generator)
     try:
-        dim = source.draw(2 * n, rng, _SEED, test).numbers.shape[1]
+        dim = source.draw(2 * n, rng, SEED, test).numbers.shape[1]
     except Exception:
         return None
     return _Trace(2 * n, dim, requests_to(rng))
 
 
-def _draws_rows_only(single: _Trace, double: _Trace | None) -> bool:
-    """Whether all that it draws grows with the rows, which leaves nothing for a law."""
-    if not single.is_complete:
-        return False
+def _draws_constants(single: _Trace, double: _Trace | None) -> bool:
+    """Whether it draws from `rng` something that does not grow with the rows, and is no seed."""
+    may_be_seed = single.total < single.rows and not single.used_shared
+    return bool(single.requests) and not may_be_seed and not _grows_with_rows(single, double)
+
+
+def _grows_with_rows(single: _Trace, double: _Trace | None) -> bool:
     if double is None:
         return single.is_by_row
     if double.total == 2 * single.total:
@@ -171,42 +188,3 @@ def _share_constants(*sides: tuple[_Trace, _Trace | None]) -> bool:
         )
     fewer, more = sorted(constants, key=len)
     return all(request in more for request in fewer)
-
-
-def _larger_calls(
-    source: Source,
-    code: Callable[[Output], Coded],
-    small: list[evidence.Description],
-    pool: int,
-    by_class: bool,
-    test: bool,
-) -> list[evidence.LargeCall]:
-    """Calls of `pool` rows, with a sample split off for each of the `small` ones.
-
-    The list is empty if the simulator cannot give so many rows with the same columns.
-    """
-    classes = len(small[0].shares)
-    rng = np.random.default_rng(0)
-    calls = []
-    for first in range(0, len(small), _SUBSETS):
-        try:
-            rows = code(source.once(pool, 2 * _SEED + first, test))
-        except Exception:
-            return []
-        subsets = []
-        for twin in small[first : first + _SUBSETS]:
-            order = rng.permutation(pool)
-            if by_class:
-                order = counts_first(order, rows.y, np.rint(twin.shares * twin.rows).astype(int))
-            subsets.append(evidence.describe(rows.rows(order[: twin.rows]), classes))
-        calls.append(evidence.LargeCall(evidence.describe(rows, classes), subsets))
-        del rows  # Before the next is drawn, as they may be large.
-    return calls
-
-
-def counts_first(rows: Array, y: Array, counts: Array) -> Array:
-    """The rows, with the first `counts[k]` of each class k moved to the front."""
-    later = np.ones(len(rows), bool)
-    for label, count in enumerate(counts):
-        later[np.flatnonzero(y[rows] == label)[:count]] = False
-    return np.asarray(rows[later.argsort(kind="stable")])

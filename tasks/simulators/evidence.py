@@ -1,6 +1,7 @@
 """Statistical tests of how a simulator behaves. Each is strict, so chance seldom trips it."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from ..arrays import Array
 from .coding import Coded
 
-_Z = 5.0  # Standard errors from which a difference counts.
+Z = 5.0  # Standard errors from which a difference counts.
 _SLIGHT = 0.05  # A relative difference below this does not count, however certain it is.
 _ROUNDED_ROWS = 2  # By which a generator may round the count of a class.
 _TINY = 1e-12
+QUERIES = 32  # The rows of a sample whose nearest neighbours are found.
+_COLUMNS = 64  # The most inputs in which rows are compared.
 
 
 class Description(NamedTuple):
@@ -19,10 +22,12 @@ class Description(NamedTuple):
 
     rows: int
     shares: Array  # Of the classes.
-    sizes: Array  # Positive numbers: spreads, shares and strengths of association.
+    sizes: Array  # Positive numbers: spreads, shares and strengths of association, distances.
     means: Array  # Of each input and of y.
     variances: Array
     correlations: Array  # Of each input with y.
+    is_sorted: bool  # By y or by an input.
+    serial: Array  # The correlation of successive rows, in some inputs and in y.
 
 
 class LargeCall(NamedTuple):
@@ -30,29 +35,93 @@ class LargeCall(NamedTuple):
     subsets: list[Description]  # Of n rows each.
 
 
+def moments(X: Array, y: Array) -> tuple[Array, Array, Array]:
+    """The means and variances of the inputs and y, and the correlation of each input with y."""
+    X = _without_gaps(X)
+    y = y.astype(float)
+    means = np.append(X.mean(0), y.mean())
+    squares = np.append(np.einsum("ij,ij->j", X, X), y @ y) / len(y)
+    variances = np.maximum(squares - means**2, _TINY * squares + _TINY**2)
+    correlations = (y - y.mean()) @ X / len(y) / np.sqrt(variances[:-1] * variances[-1])
+    return means, variances, correlations
+
+
+def _without_gaps(X: Array) -> Array:
+    gaps = np.isnan(X)
+    return np.where(gaps, 0.0, X) if gaps.any() else X
+
+
+def few_columns(X: Array) -> Array:
+    """A copy of evenly spaced inputs, without gaps."""
+    return _without_gaps(X[:, :: ceil(X.shape[1] / _COLUMNS)].astype(float))
+
+
+def nearest(asked: Array, known: Array, own: Array | None = None) -> tuple[Array, Array]:
+    """Each asked row's nearest known row, other than its `own`, and the distance to it."""
+    centre = known.mean(0)
+    centred = known - centre
+    scores = (centred**2).sum(1) - 2 * (asked - centre) @ centred.T
+    if own is not None:
+        scores[np.arange(len(asked)), own] = np.inf
+    found = scores.argmin(1)
+    return found, np.linalg.norm(asked - known[found], axis=1)
+
+
+def y_distance(one: Array, other: Array, classes: int) -> Array:
+    return np.asarray(one != other if classes else np.abs(one - other), float)
+
+
+def _closeness(table: Array, y: Array, classes: int) -> list[float]:
+    """How far rows are from their nearest neighbours, in the standardised inputs and in y."""
+    own = np.linspace(0, len(y) - 1, min(QUERIES, len(y))).astype(int)
+    found, distances = nearest(table[own], table, own)
+    return [distances.mean(), distances.min(), y_distance(y[own], y[found], classes).mean()]
+
+
 def describe(sample: Coded, classes: int) -> Description:
     rows = len(sample.y)
     gaps = np.isnan(sample.X)
-    X = np.where(gaps, 0.0, sample.X) if gaps.any() else sample.X
     y = sample.y.astype(float)
-    means = np.append(X.mean(0), y.mean())
-    squares = np.append(np.einsum("ij,ij->j", X, X), y @ y) / rows
-    variances = np.maximum(squares - means**2, _TINY * squares + _TINY**2)
-    correlations = (y - y.mean()) @ X / rows / np.sqrt(variances[:-1] * variances[-1])
+    means, variances, correlations = moments(sample.X, y)
+    squares = variances + means**2
+
+    table = np.column_stack([few_columns(sample.X), y])
+    steps = np.diff(table, axis=0)
+    is_sorted = bool(((steps > 0).any(0) != (steps < 0).any(0)).any())
+    table = (table - table.mean(0)) / (table.std(0) + _TINY)
+    serial = (table[1:] * table[:-1]).sum(0) / rows
 
     shares = np.bincount(sample.y, minlength=classes) / rows if classes else np.empty(0)
     sizes = [squares[:-1].mean(), variances[:-1].mean(), np.exp(np.log(variances[:-1]).mean())]
     sizes += [gaps.mean(), (correlations**2).mean(), (correlations**2).max()]
     sizes += list(shares) if classes else [squares[-1], variances[-1]]
+    sizes += _closeness(table[:, :-1], y, classes)
+    sizes += [1 - serial[:-1].mean(), 1 - serial[:-1].max(), 1 - serial[-1]]
     if sample.truth is not None:
         sizes.append(sample.truth.var(0).sum())
         if not classes:
             sizes.append((y - sample.truth).var())
-    return Description(rows, shares, np.array(sizes), means, variances, correlations)
+    return Description(
+        rows, shares, np.array(sizes), means, variances, correlations, is_sorted, serial
+    )
+
+
+def are_sorted(samples: Sequence[Description]) -> bool:
+    return all(sample.is_sorted for sample in samples)
+
+
+def are_serial(samples: Sequence[Description]) -> bool:
+    """Whether successive rows are alike, in y or in an input."""
+    serial = np.array([sample.serial for sample in samples])
+    error = serial.std(0, ddof=1) / np.sqrt(len(samples))
+    return bool((serial.mean(0) > np.maximum(Z * error, _SLIGHT)).any())
 
 
 def depends_on_n(small: Sequence[Description], large: Sequence[LargeCall]) -> bool:
-    """Whether n rows of a larger call differ from a call of n rows, by a test of ranks."""
+    """Whether n rows of a larger call differ from a call of n rows, by a test of ranks.
+
+    They do if the law depends on n, and if rows are dependent, as a subset thins out their ties.
+    """
     if not large or _shares_differ(small, large):
         return True
     own = np.array([sample.sizes for sample in small])
@@ -61,7 +130,7 @@ def depends_on_n(small: Sequence[Description], large: Sequence[LargeCall]) -> bo
     ranks = below.mean(1)  # The subsets of one call are not independent, so they count as one.
     between_calls = np.maximum(ranks.var(0, ddof=1), 1 / 12 / taken.shape[1])
     error = np.sqrt(between_calls / len(large) + 1 / 12 / len(small))
-    certain = np.abs(ranks.mean(0) - 0.5) > _Z * error
+    certain = np.abs(ranks.mean(0) - 0.5) > Z * error
     matters = np.abs(taken.mean((0, 1)) - own.mean(0)) > _SLIGHT * own.mean(0)
     return bool((certain & matters).any())
 
@@ -74,7 +143,7 @@ def _shares_differ(small: Sequence[Description], large: Sequence[LargeCall]) -> 
     error = np.sqrt(own.var(0, ddof=1) / len(own) + whole.var(0, ddof=1) / len(whole))
     beyond_rounding = gap > _ROUNDED_ROWS / small[0].rows + _SLIGHT * own.mean(0)
     thins_out = whole.mean(0) < own.mean(0) / 3  # As a fixed count of one or two cases does.
-    return bool(((gap > _Z * error) & (beyond_rounding | thins_out)).any())
+    return bool(((gap > Z * error) & (beyond_rounding | thins_out)).any())
 
 
 def law_varies(samples: Sequence[Description]) -> bool:
@@ -101,6 +170,8 @@ def _highest(count: int) -> float:
 
 def share_a_law(training: Sequence[LargeCall], test: Sequence[LargeCall]) -> bool:
     """False if the law varies with the seed, and does not vary alike in the calls of both sides."""
+    if not training or not test:
+        return False
     if not law_varies([call.whole for call in training]):
         return True
     one, other = (np.array([call.whole.correlations for call in side]) for side in (training, test))
@@ -133,7 +204,7 @@ def truth_fits_labels(sample: Coded, classes: int) -> bool:
     # Under the truth, residuals have mean zero, also when they are weighted by the truth itself.
     for terms in (residuals, residuals * centred / (centred.std(0) + _TINY)):
         gap = np.abs(terms.mean(0))
-        certain = gap > 2 * _Z * terms.std(0) / np.sqrt(len(terms))
+        certain = gap > 2 * Z * terms.std(0) / np.sqrt(len(terms))
         if (certain & (gap > _SLIGHT * scale)).any():
             return False
     return True

@@ -14,10 +14,11 @@ from ..losses import Conditional
 from ..noise import Observed
 from ..streams import Stream
 from .coding import Coded, Coder, find_coding
-from .design import Design, choose_design, counts_first
+from .design import Design, choose_design
 from .evidence import truth_fits_labels
 from .output import Output
 from .source import Source
+from .trials import Trials, counts_first
 
 _TEST_ROWS = 1024  # By default, at least so many where the next two limits allow.
 _MOST_TEST_CALLS = 32
@@ -60,7 +61,10 @@ class Simulator(Distribution):
         self._pool = n * (1 + self._test_calls)  # A multiple of n, which groups of rows may need.
         self._check_truth()
         code = Coder(self.coding)
-        self.design = choose_design(source, code, n, self._pool, self.dim, self.classes)
+        uses_law_rng = source.uses_law_rng(n)
+        trials = Trials(source, code, n, self._pool, self.dim, self.classes)
+        self.design = choose_design(trials, uses_law_rng)
+        self.has_one_law = self.design is Design.SEPARATE and not uses_law_rng
 
     def simulate(self, stream: Stream) -> Simulated:
         """The training and test rows of each replicate of the stream."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from .rng import Rng
 
 
 class Call(Protocol):
-    def __call__(self, rows: int, rng: Rng, law_seed: int, test: bool) -> Any:
+    def __call__(self, rows: int, rng: Rng, law_rng: Rng | None, test: bool) -> Any:
         """The user's function at one point, whichever of these it takes."""
 
 
@@ -23,6 +24,7 @@ class Source:
     seed_shared: Callable[[int], None]  # Seeds the generators that it may use without being asked.
     names_test: bool
     names_law_rng: bool
+    test_rows: str | None  # "separate" or "split", if the user has said which.
 
     @property
     def sides(self) -> tuple[bool, ...]:
@@ -35,8 +37,26 @@ class Source:
         return Rng(np.random.PCG64(seed))
 
     def draw(self, rows: int, rng: Rng, law_seed: int, test: bool) -> Output:
-        return read_output(self.call(rows, rng, law_seed, test), rows)
+        law_rng = _law_rng(law_seed) if self.names_law_rng else None
+        return read_output(self.call(rows, rng, law_rng, test), rows)
+
+    def uses_law_rng(self, rows: int) -> bool:
+        """Whether any of a few calls draws from `law_rng`, or spawns a generator from it."""
+        if not self.names_law_rng:
+            return False
+        for seed, test in product(range(8), self.sides):
+            law_rng = _law_rng(seed)
+            bits: Any = law_rng.bit_generator
+            before = bits.state
+            self.call(rows, self.start(seed), law_rng, test)
+            if bits.state != before or bits.seed_seq.n_children_spawned:
+                return True
+        return False
 
     def once(self, rows: int, seed: int, test: bool) -> Output:
         """One call that depends on the seed alone."""
         return self.draw(rows, self.start(seed), seed, test)
+
+
+def _law_rng(seed: int) -> Rng:
+    return Rng(np.random.PCG64([seed, 2]))

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from drawing import agree, draw, measure
 from scipy import stats
+from scipy.signal import lfilter
 from scipy.special import expit
 from sklearn.datasets import make_blobs, make_classification, make_regression
+from sklearn.neighbors import KNeighborsRegressor
 
 import polygon
 from polygon.tasks.errors import UnitError
@@ -234,8 +236,123 @@ def global_out_of_step(n, test=False):
 )
 def test_a_law_that_no_further_call_repeats_is_refused(function):
     add(function, "regression")
-    with pytest.raises(UnitError, match="law_rng"):
+    with pytest.raises(UnitError, match=r"test_rows.*law_rng"):
         draw("sim")
+
+
+def twins(n, rng, beta=(1, 0, 0, 0, 0)):
+    """Two visits of each patient."""
+    X = np.repeat(rng.normal(size=(n // 2, 5)), 2, 0) + 0.1 * rng.normal(size=(n, 5))
+    return X, X @ beta + 2 * np.repeat(rng.normal(size=n // 2), 2)
+
+
+def ar(n, rng):
+    X = lfilter([1], [1, -0.5], rng.normal(size=(n, 5)), axis=0)
+    return X, X[:, 0] + lfilter([1], [1, -0.5], rng.normal(size=n))
+
+
+def gp(n, rng, on_grid=False):
+    X = np.linspace(0, 1, n)[:, None] if on_grid else rng.uniform(size=(n, 1))
+    covariance = np.exp(-((X - X.T) ** 2) / 0.02) + 1e-6 * np.eye(n)
+    return X, np.linalg.cholesky(covariance) @ rng.normal(size=n) + 0.3 * rng.normal(size=n)
+
+
+def gp_on_a_grid(n, rng):
+    return gp(n, rng, on_grid=True)
+
+
+def eyes(n, rng):
+    return twins(n, rng, beta=rng.normal(size=5))
+
+
+def shuffled_eyes(n, rng):
+    X, y = eyes(n, rng)
+    order = rng.permutation(n)
+    return X[order], y[order]
+
+
+def two_fixed_groups(n, rng):
+    y = np.repeat([0, 1], n // 2)
+    return rng.normal(size=(n, 2)) + 8 * y[:, None], y
+
+
+def add_on(generator, function, **options):
+    if generator == "rng":
+        add(lambda n, rng: function(n, rng), "regression", n=60, points=60, **options)
+    else:
+        add(lambda n: function(n, np.random), "regression", n=60, points=60, **options)
+
+
+@pytest.mark.parametrize("generator", ["rng", "global"])
+@pytest.mark.parametrize("function", [twins, ar, gp])
+def test_alike_rows_have_the_risk_of_a_plain_loop(function, generator):
+    add_on(generator, function)
+    assert draw("sim").distribution.design is (Design.SPLIT if function is gp else Design.SEPARATE)
+    rng = np.random.default_rng(0)
+    risks = []
+    for _ in range(60):
+        if function is gp:
+            X, y = gp(120, rng)
+        else:
+            X, y = map(np.concatenate, zip(function(60, rng), function(60, rng), strict=True))
+        rule = KNeighborsRegressor(1).fit(X[:60], y[:60])
+        risks.append(np.mean((rule.predict(X[60:]) - y[60:]) ** 2))
+    polygon.register("nearest", KNeighborsRegressor(1))
+    assert agree(measure("sim", "nearest", 60)["risk"] - risks, 0)
+
+
+@pytest.mark.parametrize("generator", ["rng", "global"])
+@pytest.mark.parametrize("function", [eyes, shuffled_eyes, gp_on_a_grid])
+def test_a_drawn_law_with_dependent_rows_is_refused(function, generator):
+    add_on(generator, function)
+    with pytest.raises(UnitError, match=r"test_rows.*law_rng"):
+        draw("sim")
+
+
+def test_small_coefficients_from_the_global_generator_are_split():
+    def small(n):
+        X = np.random.randn(n, 5)
+        return X, X @ np.random.normal(0, 0.07, 5) + np.random.randn(n)
+
+    add(small, "regression")
+    assert draw("sim").distribution.design is Design.SPLIT
+
+
+def test_a_faint_law_that_is_seen_to_be_drawn_is_split():
+    def faint(n, rng):
+        X, y = without_truth(n, rng)
+        return X, y + 0.001 * rng.normal()
+
+    add_on("rng", faint)
+    assert draw("sim").distribution.design is Design.SPLIT
+
+
+@pytest.mark.parametrize(
+    ("function", "test_rows", "has_one_law"),
+    [
+        (lambda n: linear(n, np.random), None, True),
+        (lambda n, seed: linear(n, np.random.default_rng(seed)), None, True),
+        (lambda n, rng, law_rng: linear(n, rng), None, True),
+        (two_fixed_groups, None, True),
+        (eyes, "separate", True),
+        (linear, "split", False),
+        (random_and_grows_with_n, None, False),
+        (random_and_grows_with_n, "separate", False),
+    ],
+)
+def test_which_simulators_have_one_law(function, test_rows, has_one_law):
+    add(function, "regression", n=20, points=20, test_rows=test_rows)
+    assert draw("sim").distribution.has_one_law == has_one_law
+
+
+def test_test_rows_is_checked_and_versioned():
+    with pytest.raises(polygon.InputError, match="'separate' or 'split'"):
+        add(linear, "regression", test_rows="fresh")
+    versions = set()
+    for test_rows in ("separate", "split"):
+        add(linear, "regression", n=10, points=10, test_rows=test_rows)
+        versions.add(polygon.run("sim", "ols", replicates=2)[0]["unit_version"])
+    assert len(versions) == 2
 
 
 @pytest.mark.parametrize(

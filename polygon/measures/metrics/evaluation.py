@@ -18,7 +18,6 @@ from ...tasks.arrays import Array
 from ...tasks.distribution import BATCH_NUMBERS
 from ...tasks.losses import Conditional
 from ...tasks.samples import Batch, Draw
-from ...tasks.simulators.design import Design
 from ...tasks.simulators.simulator import Simulator
 from ...tasks.streams import Stream
 
@@ -57,7 +56,7 @@ class Evaluation:
     @cached_property
     def rows_of_pair(self) -> "Rows":
         distribution = self.draw.distribution
-        if isinstance(distribution, Simulator) and not _has_one_law(distribution):
+        if isinstance(distribution, Simulator) and not distribution.has_one_law:
             raise Undefined("the simulator may draw another law for each replicate")
         source = replace(self.draw, stream=self.stream_of_pair)
         return Rows(self, source, ("pair",), self.draw.points)
@@ -66,10 +65,6 @@ class Evaluation:
         """Meanwhile, users' code draws the same numbers whichever other metrics are measured."""
         address = f"{self.draw.samples.seeds[0]} {purpose}"
         return self.fitted.seeded(zlib.crc32(address.encode()))
-
-
-def _has_one_law(simulator: Simulator) -> bool:
-    return simulator.design is Design.SEPARATE and not simulator.source.names_law_rng
 
 
 class Rows:
