@@ -8,7 +8,7 @@ run: $(VENV)/.run
 	$(BIN)/polygon run --unit quick --method quick
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check

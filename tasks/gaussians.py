@@ -11,6 +11,20 @@ from .losses import Loss, ZeroOne
 from .noise import normal_cdf, normal_quantile
 
 
+def rotation_to(directions: Array) -> Array:
+    """An orthogonal matrix whose first columns span the rows of `directions`.
+
+    Rows that add no direction are left out. What remains of them in a QR decomposition is rounding
+    error, which would make the matrix, and so every sample, differ from one BLAS to another.
+    """
+    independent = directions[:0]
+    for direction in directions:
+        extended = np.vstack([independent, direction])
+        if np.linalg.matrix_rank(extended, rtol=1e-10) == len(extended):
+            independent = extended
+    return np.asarray(np.linalg.qr(independent.T, mode="complete").Q)
+
+
 class GaussianMixture(Classification, sealed=True):
     """Component c has probability weights[c] and class labels[c].
 
@@ -40,7 +54,7 @@ class GaussianMixture(Classification, sealed=True):
         self.mixing = mixing
         # The first coordinates of a net are its best, so they go to the span of the means.
         is_narrow = self.dim <= NARROW
-        self._rotation = np.linalg.qr(self.means.T, mode="complete").Q if is_narrow else None
+        self._rotation = rotation_to(self.means) if is_narrow else None
 
     def inputs(self, u: Array) -> Array:
         component = np.zeros(u.shape[:-1], np.intp)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..tasks import Classification, GaussianMixture, Integer, Real
 from ..tasks.arrays import Array, by_class, softmax
+from ..tasks.gaussians import rotation_to
 from ..tasks.noise import normal_quantile
 from ..tasks.unit import DIM
 from . import built_in
@@ -113,7 +114,7 @@ class Waveform(Classification):
         self.noise = noise
         self.start = waves[[0, 0, 1]]
         self.step = waves[[1, 2, 2]] - self.start
-        self._rotation = np.linalg.qr(self.step.T, mode="complete").Q
+        self._rotation = rotation_to(self.step)
 
     def inputs(self, u: Array) -> Array:
         mix, label = np.modf(3 * u[..., 0])
