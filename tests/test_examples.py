@@ -12,6 +12,8 @@ import pytest
 from command_line import POLYGON, polygon_cli
 from nbclient import NotebookClient
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -10,6 +10,8 @@ from command_line import polygon_cli, rows_of, write
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 # On `flat`, a method that always predicts c has the excess risk (c - height)^2, exactly.
 CODE = """
     import os, time

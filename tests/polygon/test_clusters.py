@@ -20,6 +20,8 @@ import polygon
 from polygon.workers import connecting
 from polygon.workers.errors import ClusterError
 
+pytestmark = pytest.mark.slow
+
 UNIT = "model-b:g=0.2"
 SMALL = "run", "--unit", UNIT, "--method", "fisher", "--replicates", 20
 

@@ -17,6 +17,8 @@ from users_code import install
 import polygon
 from polygon.engine import run as run_module
 
+pytestmark = pytest.mark.slow
+
 # On this unit a method that always predicts c has the excess risk c^2, exactly.
 ZERO = """
 import numpy as np

@@ -15,6 +15,8 @@ from users_code import GATED, GATED_RUN, bits, fits, scores
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 TOTAL = 21 * 8  # Fits of one method.
 
 

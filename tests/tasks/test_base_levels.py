@@ -17,6 +17,8 @@ from polygon.tasks.best_linear import best_linear_rule
 from polygon.tasks.losses import LOSSES, LOSSES_OF
 from polygon.tasks.risk import bayes_risk, evaluate_rule, worst_risk
 
+pytestmark = pytest.mark.slow
+
 SPECS = [
     *(name for name in UNITS.all() if name != "mixed-inputs"),
     "cells:literal=true",

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 # Each case defines `f`, and has one edit, written «before|after», that changes what `f` returns.
 CASES = {
     "named_distribution": """

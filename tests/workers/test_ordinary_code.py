@@ -8,6 +8,8 @@ from users_code import bits
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 FILES = Path(__file__).with_name("users_files")
 
 

@@ -20,6 +20,8 @@ from polygon.registry import METHODS, UNITS
 from polygon.studies.selection import pick_methods
 from polygon.tasks.space import grid
 
+pytestmark = pytest.mark.slow
+
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
 LDA = """

@@ -4,6 +4,8 @@ import pytest
 import polygon
 from polygon.theory import histogram
 
+pytestmark = pytest.mark.slow
+
 P = np.linspace(0, 0.5, 501)
 
 

@@ -5,6 +5,8 @@ from sklearn.linear_model import LinearRegression
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 
 def test_taskins_least_squares_cells_reproduce():
     rows = polygon.reproduce("taskin", "ols").rows
