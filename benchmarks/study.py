@@ -11,7 +11,7 @@ from .harness import HERE, show, timed
 
 METRICS = ("auc", "calibration-slope")
 REPLICATES = 100  # As in the example.
-LOOPS = [(1000, "labels"), (2000, "labels"), (5000, "labels"), (1000, "truth"), (2000, "truth")]
+LOOPS = [(1000, "labels"), (2000, "labels"), (1000, "truth")]
 
 
 def polygons_figures(name):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from lightgbm import LGBMClassifier
-from scipy.special import expit, logit
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -36,7 +36,7 @@ close(output)
 
 def cohort(n, rng, intercept, p):
     X = np.sqrt(0.7) * rng.normal(size=(n, p)) + np.sqrt(0.3) * rng.normal(size=(n, 1))
-    risk = expit(intercept + 0.4 * X[:, :4].sum(1) + 0.5 * X[:, 0] * X[:, 1])
+    risk = special.expit(intercept + 0.4 * X[:, :4].sum(1) + 0.5 * X[:, 0] * X[:, 1])
     return X, rng.binomial(1, risk), risk
 
 
@@ -45,7 +45,9 @@ def shrunk(X, y, new):
     pooled = np.cov((X - means[y]).T)
     covariance = 0.5 * pooled + 0.5 * np.diag(np.diag(pooled))
     weights = np.linalg.solve(covariance, means[1] - means[0])
-    return expit(new @ weights + np.log(y.mean() / (1 - y.mean())) - weights @ means.mean(0))
+    return special.expit(
+        new @ weights + np.log(y.mean() / (1 - y.mean())) - weights @ means.mean(0)
+    )
 
 
 def lightgbm(X, y, new):
@@ -65,7 +67,7 @@ def lda_in_r(samples):
 
 
 def auc_and_slope(probabilities, y, risk, truth):
-    odds = logit(np.clip(probabilities, 1e-15, 1 - 1e-15))
+    odds = special.logit(np.clip(probabilities, 1e-15, 1 - 1e-15))
     weights = None
     if truth:
         odds = np.tile(odds, 2)
