@@ -53,3 +53,11 @@ def test_a_rank_counts_the_intervals_wholly_below_on_the_same_board():
     assert first_board[:4] == [("a", 1), ("b", 1), ("c", 2), ("d", 4)]
     assert first_board[4:] == [("failed", None), ("unbounded", None)]
     assert second_board == ("d", 1)
+
+
+@pytest.mark.parametrize(("sequence", "shown"), [(-1, "latest"), (1, "earlier")])
+def test_a_bound_from_format_1_gives_way_to_a_run_that_finds_none(sequence, shown):
+    earlier = scored(70, 20, run="earlier", sequence=sequence, build="old")
+    open_tail = {"status": "imprecise", "details": {"tail": {"heavy": False}}}
+    latest = scored(inf, 10, run="latest", sequence=2, **open_tail)
+    assert [score.run for score in one_per_entry([earlier, latest])] == [shown]
