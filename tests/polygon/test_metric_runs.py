@@ -12,6 +12,8 @@ from sklearn.model_selection import GridSearchCV
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 UNIT = "model-b:g=0.2"
 
 

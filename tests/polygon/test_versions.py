@@ -14,6 +14,8 @@ from users_code import install
 
 import polygon
 
+pytestmark = pytest.mark.slow
+
 # On this unit a method that always predicts c has the excess risk c^2, exactly.
 ZERO = """
 import polygon

@@ -14,6 +14,8 @@ from polygon.tasks import Classification
 from polygon.tasks.errors import UnitError
 from polygon.tasks.risk import evaluate_rule
 
+pytestmark = pytest.mark.slow
+
 
 class Genes(Classification):
     def __init__(self, inputs=20_000):

@@ -11,6 +11,8 @@ import pytest
 import polygon
 from polygon.output.numbers import format_means
 
+pytestmark = pytest.mark.slow
+
 LEAVES = [2, 4, 8, 16, 32, 64]
 
 
