@@ -56,6 +56,7 @@ class Cluster:
         self._large_payloads: dict[str, Future[bytes]] = {}
         self._done: queue.SimpleQueue[tuple[Task, Any]] = queue.SimpleQueue()
         self._counted_at = 0.0
+        self._waiting_seconds = 0.0
         with ExitStack() as stack:
             if embedded:
                 stack.callback(release_pool, self._session)
@@ -97,6 +98,13 @@ class Cluster:
         task = Task(call, shipments)
         self._send(task)
         return task
+
+    def expect(self, seconds: float) -> None:
+        """Note how many seconds of one thread's work are waiting, besides the tasks in flight.
+
+        A cluster that adapts grows to it. This is cheap, and may be called at every turn.
+        """
+        self._waiting_seconds = seconds
 
     def cancel(self, task: Task) -> None:
         """Stop a task. `finished` will not report it."""

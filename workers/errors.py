@@ -4,12 +4,20 @@ import signal
 from dataclasses import dataclass
 from typing import Any
 
-UNFIT_WORKER = "worker"  # The cause of a fault that stops the run, as it is not the code's.
+UNFIT_WORKER = "worker"  # The cause by which a child reports a `WorkerFault`.
 _SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class ClusterError(RuntimeError):
     """The cluster cannot do the work: it is unreachable, lost, or has other packages."""
+
+
+class WorkerFault(RuntimeError):
+    """Raised on a worker that cannot do a call, through no fault of the code in the call.
+
+    The client names the worker, sends the call elsewhere and records no failure. The message
+    completes "the worker at ADDRESS ...", as in "has run out of file descriptors; raise ...".
+    """
 
 
 class ShippingError(ValueError):

@@ -11,7 +11,7 @@ from typing import Any
 from . import libraries, parent
 from .calls import Call, Session
 from .child_handle import CallCancelled, ChildDied, ChildHandle
-from .errors import UNFIT_WORKER, ClusterError, Fault
+from .errors import UNFIT_WORKER, Fault, WorkerFault
 
 _IDLE_SECONDS = 10
 _IDLE_CHILDREN_PER_THREAD = 6
@@ -38,7 +38,7 @@ def execute(session: Session, call: Call, *payloads: bytes) -> Any:
         # The signal may have had nothing to do with this call, so it gets a second chance.
         result = pool.run(call, payloads, cancelled)
     if isinstance(result, Fault) and result.cause == UNFIT_WORKER:
-        raise ClusterError(result.message)
+        raise WorkerFault(result.message)
     return result
 
 
@@ -47,7 +47,7 @@ def _check_versions(versions: dict[str, str]) -> None:
         found = libraries.version(name)
         if found != wanted:
             has = f"has {name} at {found}" if found else f"lacks {name}"
-            raise ClusterError(f"{has}, but this client has {wanted}; install the same on both")
+            raise WorkerFault(f"{has}, but this client has {wanted}; install the same on both")
 
 
 def open_pool(session: Session) -> "Pool":

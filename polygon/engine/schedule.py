@@ -191,6 +191,7 @@ class Schedule:
         # A cluster that adapts starts no worker without a task, so there is always room for some.
         room = _TASKS_PER_THREAD * max(self._threads, 1)
         backlog = sum(memo.queued * (memo.pace or 0) for memo in memos)
+        cluster.expect(backlog)  # A cluster that adapts grows to it.
         seconds = min(max(backlog / room, _SHORTEST_TASK), _LONGEST_TASK)
         for memo in memos:
             while memo.queue and len(self._tasks) < room:
