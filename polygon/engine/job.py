@@ -1,6 +1,6 @@
 """A job: a question, and the generator that answers it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,15 +11,22 @@ from .series import Series
 
 
 class Need(NamedTuple):
-    """The first so many replicates of a series at a point.
+    """The replicates of a series at a point, from `first` up to, but not including, `replicates`.
 
     If they `may_fail`, the job is sent only the column `failed`, and no failure is thrown into it.
+
+    `likely` is the value that `replicates` will probably reach at this point in later rounds, so
+    idle threads may compute that far ahead. With 0 the schedule guesses, and with `replicates` it
+    computes nothing ahead. A need of no replicates is only a hint, and is sent no columns (`{}`).
+    Hints last until the job's next yield.
     """
 
     series: Series
     point: str
     replicates: int
     may_fail: bool = False
+    first: int = 0
+    likely: int = 0
 
 
 class ReplicateFailed(Exception):
@@ -31,17 +38,26 @@ class ReplicateFailed(Exception):
 
 @dataclass(eq=False)
 class Job:
-    """`steps` yields lists of needs, is sent their columns, and returns the outcome."""
+    """`steps` yields lists of needs, is sent their columns, and returns the outcome.
+
+    `expected` serves the estimate of a run's cost. It returns how many replicates of its method's
+    series the job expects to use in all, those that it already has included, or None if it cannot
+    tell. It is called after each yield, and also before the job starts, when a typical figure for
+    the unit and precision will do. It should be the mean of what may happen, not the least.
+    """
 
     question: Question
     steps: Steps[Outcome]
+    expected: Callable[[], int | None] | None = None
     # The rest is the schedule's.
     needs: list[Need] = field(default_factory=list)  # Those that it last yielded,
     missing: list[Need] = field(default_factory=list)  # those of them that may not be met yet,
     awaited: list[Series] = field(default_factory=list)  # and their series.
     used: dict[Series, None] = field(default_factory=dict)  # In the order of their first use.
-    received: dict[str, int] = field(default_factory=dict)  # Replicates, by point.
+    received: dict[tuple[str, int], int] = field(default_factory=dict)  # By point and `first`.
 
-    def counts_needed(self) -> Iterator[tuple[str, int]]:
-        """Each present need's point and number of replicates."""
-        return ((need.point, need.replicates) for need in self.needs)
+    def counts_needed(self) -> Iterator[tuple[tuple[str, int], int]]:
+        """Each present need's point and first replicate, with its number of replicates."""
+        for need in self.needs:
+            if need.replicates > need.first:
+                yield (need.point, need.first), need.replicates - need.first

@@ -77,41 +77,45 @@ class Memo:
             self._points[block.params].reserve(block.first + 1)
             self._points[block.params].asked[block.first] = True
 
-    def failure(self, point: str, count: int) -> Failure | None:
+    def failure(self, point: str, count: int, first: int = 0) -> Failure | None:
         """The earliest failure among the first `count` replicates that no success has mended."""
-        return next(iter(self._unmended(point, count)), None)
+        return next(iter(self._unmended(point, count, first)), None)
 
-    def outcomes(self, point: str, count: int) -> Array:
+    def outcomes(self, point: str, count: int, first: int = 0) -> Array:
         """Whether each replicate failed, up to `count` or to a failure that ends the point."""
-        failed = np.zeros(min(self._end(point, count) + 1, count), bool)
+        failed = np.zeros(min(self._end(point, count, first) + 1, count), bool)
         failed[[failure.replicate for failure in self._unmended(point, len(failed))]] = True
-        return failed
+        return failed[first:]
 
-    def has_tried(self, point: str, count: int) -> bool:
+    def has_tried(self, point: str, count: int, first: int = 0) -> bool:
         """Whether each of the replicates in `outcomes` has succeeded or failed."""
-        failed = self.outcomes(point, count)
+        failed = self.outcomes(point, count, first)
         known = self._points[point]
         known.reserve(count)
-        return bool((known.have[: len(failed)] | failed).all())
+        return bool((known.have[first : first + len(failed)] | failed).all())
 
-    def has(self, point: str, count: int) -> bool:
+    def has(self, point: str, count: int, first: int = 0) -> bool:
         """Whether the first `count` replicates are all here."""
-        return self._points[point].first_missing >= count
+        known = self._points[point]
+        known.reserve(count)
+        return known.first_missing >= count or bool(known.have[first:count].all())
 
-    def first(self, point: str, count: int) -> Columns:
+    def first(self, point: str, count: int, first: int = 0) -> Columns:
         """The measurements of the first `count` replicates."""
-        return {name: column[:count] for name, column in self._points[point].columns.items()}
+        if count <= first:
+            return {}
+        return {name: column[first:count] for name, column in self._points[point].columns.items()}
 
-    def ask(self, point: str, count: int) -> None:
+    def ask(self, point: str, count: int, start: int = 0) -> None:
         """Queue whichever of the first `count` replicates are neither here nor on their way."""
-        if self.has(point, count):
+        if self.has(point, count, start):
             return
         known = self._points[point]
-        end = self._end(point, count)
-        for first, stop in known.unasked(0, end):
+        end = self._end(point, count, start)
+        for first, stop in known.unasked(start, end):
             self.queue.append(Span(point, first, stop))
             self.queued += stop - first
-        known.asked[:end] = True
+        known.asked[start:end] = True
 
     def take(self, count: int, spans: int) -> list[Span]:
         """Up to `count` replicates off the queue, in at most `spans` spans."""
@@ -153,14 +157,14 @@ class Memo:
         known.asked[span.first : span.stop] = known.have[span.first : span.stop]
         known.asked[list(self.failures.get(span.point, ()))] = True
 
-    def _unmended(self, point: str, count: int) -> list[Failure]:
+    def _unmended(self, point: str, count: int, first: int = 0) -> list[Failure]:
         have = self._points[point].have
         failures = self.failures.get(point, {})
-        return [failures[r] for r in sorted(failures) if r < count and not have[r]]
+        return [failures[r] for r in sorted(failures) if first <= r < count and not have[r]]
 
-    def _end(self, point: str, count: int) -> int:
+    def _end(self, point: str, count: int, first: int = 0) -> int:
         """The first replicate not worth computing: `count`, or a failure that ends the point."""
-        for failure in self._unmended(point, count):
+        for failure in self._unmended(point, count, first):
             if not (self.past_failures and failure.cause == "exception"):
                 return failure.replicate
         return count

@@ -113,7 +113,7 @@ class Schedule:
         for need in needs:
             memo = self._memos[need.series]
             memo.past_failures = memo.past_failures or need.may_fail
-            memo.ask(need.point, need.replicates)
+            memo.ask(need.point, need.replicates, need.first)
 
     def _withdraw(self, job: Job) -> None:
         """Take a job's needs off the queues, but for what other jobs need too."""
@@ -122,13 +122,13 @@ class Schedule:
         for other in self._active:
             if other is not job:
                 for need in other.missing:
-                    self._memos[need.series].ask(need.point, need.replicates)
+                    self._memos[need.series].ask(need.point, need.replicates, need.first)
 
     def _columns(self, need: Need) -> Columns:
         memo = self._memos[need.series]
         if need.may_fail:
-            return {"failed": memo.outcomes(need.point, need.replicates)}
-        return memo.first(need.point, need.replicates)
+            return {"failed": memo.outcomes(need.point, need.replicates, need.first)}
+        return memo.first(need.point, need.replicates, need.first)
 
     def _load(self, series: Series) -> Memo:
         memo = Memo(series)
@@ -156,7 +156,7 @@ class Schedule:
             need = job.missing[-1]
             memo = self._memos[need.series]
             is_met = memo.has_tried if need.may_fail else memo.has
-            if not is_met(need.point, need.replicates):
+            if not is_met(need.point, need.replicates, need.first):
                 return False
             job.missing.pop()
         return True
@@ -167,7 +167,7 @@ class Schedule:
         for need in job.needs:
             if need.may_fail:
                 continue
-            if failure := self._memos[need.series].failure(need.point, need.replicates):
+            if failure := self._memos[need.series].failure(need.point, need.replicates, need.first):
                 planned = job.received | dict(job.counts_needed())
                 return replace(with_origin(failure), planned=sum(planned.values()))
         return None
