@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from polygon.errors import InputError
 from polygon.tables.cells import Cells, Reading
+from polygon.tables.times import seconds
 
 _UNSIGNED = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}([, '\x{a0}\x{202f}]\d{3})+(\.\d*)?"
@@ -28,13 +29,22 @@ _DATE = rf"({_DAY})([ T]\d\d?:.*)?|\d\d?:\d\d(:[\d.]+)?"
 
 @dataclass(frozen=True)
 class Column:
-    """What a column holds. `levels` are the labels of its codes; only numbers have a `mean`."""
+    """What a column holds. `levels` are the labels of its codes; only numbers have a `mean`.
+
+    `values` has a number, or the code of a level, for each row of the table; NaN is a gap.
+    `times` has a date column's seconds since 1970, or is None if their order cannot be told.
+    `reason` says why a column was left out: "identifier", "time", "constant", "empty", "levels"
+    (too many of them) or "named" (as the group or the time).
+    """
 
     name: str
     type: Literal["number", "categorical", "date"]
     levels: tuple[str, ...]
     missing: int
-    mean: float | None = None
+    mean: float | None
+    values: NDArray[np.float64] = field(compare=False, repr=False)
+    times: NDArray[np.float64] | None = field(default=None, compare=False, repr=False)
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,10 +78,15 @@ class Parsed:
         levels = tuple(repr(value + 0.0).removesuffix(".0") for value in used.tolist())
         return Parsed(self.name, "categorical", codes, levels, self.notes)
 
-    def describe(self) -> Column:
+    def describe(self, reason: str = "") -> Column:
         present = self.present
         mean = float(present.mean()) if self.type == "number" and len(present) else None
-        return Column(self.name, self.type, self.levels, len(self.values) - len(present), mean)
+        times = None
+        if self.type == "date":
+            codes = pa.array(self.values, from_pandas=True).cast(pa.int64())
+            times = seconds(pa.array(self.levels, pa.string()).take(codes))
+        missing = len(self.values) - len(present)
+        return Column(self.name, self.type, self.levels, missing, mean, self.values, times, reason)
 
 
 def tidy(text: str) -> str:
@@ -136,6 +151,15 @@ def parse(cells: Cells, index: int, reading: Reading, decimal: str, categorical:
         )
     parsed = Parsed(name, "number", values, notes=parsed.notes)
     return parsed.as_categories() if categorical else parsed
+
+
+def parse_anyhow(cells: Cells, index: int, reading: Reading, decimal: str) -> Parsed:
+    """Type a column that is no input, as labels if nothing else will do."""
+    try:
+        return parse(cells, index, reading, decimal, False)
+    except InputError:
+        text = pa.array([str(cell) for cell in cells.columns[index].to_pylist()])
+        return _labels(cells.names[index], "categorical", text)
 
 
 def pandas_type(column: Parsed, source: pa.DataType, categorical: bool) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from polygon.errors import InputError, public, unknown
 from polygon.tables.cells import Cells, Reading
-from polygon.tables.columns import Column, Parsed, decimal_mark, pandas_type, parse, tidy
+from polygon.tables.columns import (
+    Column,
+    Parsed,
+    decimal_mark,
+    pandas_type,
+    parse,
+    parse_anyhow,
+    tidy,
+)
 from polygon.tables.sources import from_file, from_memory, to_array
 
 MAX_LEVELS = 1_000
@@ -41,12 +49,22 @@ class Table:
     target_column: Column
     left_out: tuple[Column, ...]
     dtypes: tuple[str, ...]  # Of `columns`, as pandas would name them.
+    dropped: tuple[Column, ...] = ()  # Those given to `drop`.
+    group: Column | None = None
+    time: Column | None = None
 
     def summary(self) -> dict[str, Any]:
         """What was read, in JSON's types. Columns given to `drop` were not read."""
         roles = {"input": self.columns, "target": (self.target_column,), "left out": self.left_out}
         columns = [
-            asdict(column) | {"levels": len(column.levels), "role": role}
+            {
+                "name": column.name,
+                "type": column.type,
+                "levels": len(column.levels),
+                "missing": column.missing,
+                "mean": column.mean,
+                "role": role,
+            }
             for role, group in roles.items()
             for column in group
         ]
@@ -75,6 +93,8 @@ def read_table(
     drop: Columns = (),
     keep: Columns = (),
     categorical: Columns = (),
+    group: str | int | None = None,
+    time: str | int | None = None,
     drop_missing_target: bool = False,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -110,9 +130,14 @@ def read_table(
             raise InputError(f"{cells.names[goal]!r} is the target; take it out of --drop")
         if kind == "classification":
             labelled.add(goal)
-        used = [i for i in range(len(cells.names)) if i not in dropped]
+        grouping = None if group is None else _find(cells, group)
+        timing = None if time is None else _find(cells, time)
+        splitting = {i for i in (grouping, timing) if i is not None}
+        aside = dropped | (splitting - kept - {goal})
+        used = [i for i in range(len(cells.names)) if i not in aside]
         decimal = decimal_mark(cells, used, reading)
         parsed = {i: parse(cells, i, reading, decimal, i in labelled) for i in used}
+        parsed |= {i: parse_anyhow(cells, i, reading, decimal) for i in sorted(aside)}
         notes = [*cells.notes]
         if decimal == "," and not reading.decimal:
             notes.append("commas in numbers were read as decimal marks; --decimal changes that")
@@ -126,6 +151,8 @@ def read_table(
                 raise InputError(f"found {fault}; fill them in, or pass --drop-missing-target")
             notes.append(f"dropped {fault}")
             parsed = {i: column.rows(present) for i, column in parsed.items()}
+        described = {i: parsed[i].describe("named") for i in splitting}
+        unused = {i: parsed.pop(i) for i in sorted(aside)}
         y = _target(parsed.pop(goal), kind, notes)
         inputs, left_out = _inputs(parsed, kept, labelled, notes)
         dtypes = {
@@ -144,7 +171,10 @@ def read_table(
         classes=y.levels,
         notes=tuple(notes),
         target_column=replace(y.describe(), mean=_label_mean(y)) if y.levels else y.describe(),
-        left_out=tuple(column.describe() for column in left_out),
+        left_out=(*left_out, *(described[i] for i in unused if i not in dropped)),
+        dropped=tuple(unused[i].describe(_reason(unused[i])) for i in sorted(dropped)),
+        group=None if grouping is None else described[grouping],
+        time=None if timing is None else described[timing],
         dtypes=tuple(dtypes[column.name] for column in inputs),
     )
 
@@ -249,7 +279,7 @@ def _target(y: Parsed, kind: str | None, notes: list[str]) -> Parsed:
 
 def _inputs(
     parsed: dict[int, Parsed], kept: set[int], labelled: set[int], notes: list[str]
-) -> tuple[list[Parsed], list[Parsed]]:
+) -> tuple[list[Parsed], list[Column]]:
     """Split the columns into inputs and those left out."""
     inputs = []
     left_out = []
@@ -258,7 +288,7 @@ def _inputs(
         notes += column.notes
         reason = _unusable(column, index in labelled)
         if reason and index not in kept:
-            left_out.append(column)
+            left_out.append(column.describe(_reason(column)))
             reasons.append(f"column {column.name!r} {reason}")
             notes.append(f"{reasons[-1]} and was left out; --keep {column.name!r} keeps it")
         elif len(column.levels) > MAX_LEVELS:
@@ -272,6 +302,11 @@ def _inputs(
         why = f" ({', '.join(reasons[:3])})" if reasons else ""
         raise InputError(f"no input column is left{why}; check --drop, --keep and --delimiter")
     return inputs, left_out
+
+
+def _reason(column: Parsed) -> str:
+    words = _unusable(column, False) or ""
+    return next((each for each in ("identifier", "time", "constant", "empty") if each in words), "")
 
 
 def _unusable(column: Parsed, labelled: bool) -> str | None:
