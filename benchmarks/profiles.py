@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from polygon.search.bounds import Values
-from polygon.search.refine import point_of
+from polygon.search.source import point_of
 from polygon.search.supremum import Goal, supremum
 from polygon.tasks import Real
 
@@ -76,7 +76,7 @@ class Simulated:
 
     def __call__(self, counts):
         yield
-        return {key: self.values(key, count) for key, count in counts.items()}
+        return {key: self.values(key, span.stop).since(span.start) for key, span in counts.items()}
 
     def values(self, key, count):
         if key not in self.drawn:

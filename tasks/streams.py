@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
@@ -15,16 +16,23 @@ _SOBOL_WIDTH = 256  # Further coordinates are plainly random: a net gains nothin
 
 @dataclass(frozen=True)
 class Stream:
-    """The randomness of consecutive replicates. Each gets the same numbers in any block."""
+    """The randomness of consecutive replicates. Each gets the same numbers in any block.
+
+    A stream that is `shared` serves several distributions, which may ask for different shapes.
+    Each shape then has its own numbers, so that no replicate gets those of another.
+    """
 
     key: str
     first: int
     count: int
+    shared: bool = False
 
     def uniforms(self, purpose: str, *shape: int) -> Array:
         """Uniforms on (0, 1) of shape (count, *shape), independent for each purpose."""
-        seed = hashlib.sha256(json.dumps([self.key, purpose]).encode()).digest()
-        bits = np.random.PCG64(int.from_bytes(seed)).advance(self.first * int(np.prod(shape)))
+        size = int(prod(shape))
+        address = [self.key, purpose, size] if self.shared else [self.key, purpose]
+        seed = hashlib.sha256(json.dumps(address).encode()).digest()
+        bits = np.random.PCG64(int.from_bytes(seed)).advance(self.first * size)
         uniforms = np.random.Generator(bits).random((self.count, *shape))
         return np.maximum(uniforms, 2.0**-54, out=uniforms)  # Quantiles at 0 are infinite.
 

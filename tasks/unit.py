@@ -160,10 +160,14 @@ class Unit:
         return distribution
 
     def draw(self, distribution: Distribution, point: Point, seed: int, block: range) -> Draw:
-        """The replicates of a block. Their stream depends on no code, only on these values."""
+        """The replicates of a block. Their stream depends on no code, and not on the point.
+
+        So a replicate has the same random numbers at every point, and neighbours differ little.
+        """
+        settings = {**self.settings, "n": self.n}
+        key = json.dumps([seed, self.name, settings], sort_keys=True, default=_kind_of)
         values = {**self.settings, **point, "n": self.n}
-        key = json.dumps([seed, self.name, values], sort_keys=True, default=_kind_of)
-        stream = Stream(key, block.start, len(block))
+        stream = Stream(key, block.start, len(block), shared=True)
         points = self.points or _default_points(self.n, distribution.dim)
         loss = self.loss_on(distribution)
         return Draw(distribution, values, loss, stream, self.n, self.literal, points)

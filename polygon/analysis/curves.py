@@ -15,7 +15,7 @@ from ..results_store.grouping import group_by
 from ..results_store.scores import read_scores, spelt_alike
 from ..results_store.store import Location, Store
 from ..search.means import Mean, has_higher_peak
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..search.supremum import ALPHA
 from ..specs import Specs, parse, spell
 from ..tasks.arrays import Array

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..records import Json, Score
 from ..results_store.grouping import group_by
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..tasks.arrays import Array
 from .replicates import PointValues, Replicates, read_values, stored_metrics
 

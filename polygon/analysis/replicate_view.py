@@ -17,7 +17,7 @@ from ..results_store.grouping import group_by
 from ..results_store.maps import with_keys_renamed
 from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import REPLICATES
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..tasks.arrays import Array
 
 

@@ -18,7 +18,7 @@ from ..records import Better, Json, ProfilePoint, Score
 from ..results_store.replicates import ReplicateLog
 from ..results_store.schema import COMMON
 from ..results_store.store import Store
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..search.tails import Tail
 from ..tasks.arrays import Array
 

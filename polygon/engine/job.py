@@ -1,11 +1,11 @@
 """A job: a question, and the generator that answers it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..records import Failure, Outcome
-from ..search.supremum import Steps
+from ..search.source import Steps
 from .question import Question
 from .series import Series
 
@@ -27,6 +27,11 @@ class Need(NamedTuple):
     may_fail: bool = False
     first: int = 0
     likely: int = 0
+
+
+def needs_for(series: Series, wanted: Mapping[str, range]) -> list[Need]:
+    """The needs for a range of a series' replicates at each point."""
+    return [Need(series, point, span.stop, first=span.start) for point, span in wanted.items()]
 
 
 class ReplicateFailed(Exception):

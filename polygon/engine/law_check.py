@@ -12,7 +12,7 @@ from math import isclose
 from ..errors import InputError
 from ..records import Json
 from ..results_store.replicates import Block
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..specs import Configured, parse, spell
 from ..tasks.space import spread_points
 from ..tasks.unit import Unit

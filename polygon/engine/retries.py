@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..records import Failure, Score
 from ..results_store.replicates import Block
 from ..results_store.scores import entry_of, spelt_alike, unmended
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..specs import parse
 from .plan import Plan
 from .question import unit_label

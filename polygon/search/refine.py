@@ -5,7 +5,6 @@ neighbours by more than noise, and by enough that a narrow peak inside could be 
 With several parameters, lines are first drawn through each local maximum.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -17,6 +16,7 @@ import numpy as np
 
 from ..tasks.space import GRID, Point, Space, numeric
 from .bounds import Values
+from .source import point_key, point_of
 
 LINE = 5  # Points on a line drawn through a local maximum.
 FINEST = 1 / 1000  # Of an axis. A jump in the profile would otherwise be chased for ever.
@@ -28,14 +28,6 @@ _NEW_CENTRE_ERRORS = 1.5  # To draw new lines through a point that beats an earl
 _MUCH_WIDER = 2.5  # A ratio of widths beyond the 2 that one halving leaves between neighbours.
 
 Seen = Mapping[str, Values]
-
-
-def point_key(point: Point) -> str:
-    """The text that names a point in dictionaries and in the store; `point_of` reads it."""
-    return json.dumps(point, sort_keys=True)
-
-
-point_of = lru_cache(maxsize=2**16)(json.loads)
 
 
 class Gap(NamedTuple):

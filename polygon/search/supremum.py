@@ -6,20 +6,16 @@ replicates drawn there after that choice make the score and the lower bound, so 
 by the choice.
 """
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, hypot, inf, isinf, sqrt
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from ..tasks.space import Space, grid
 from .bounds import Values
-from .refine import Refiner, point_key, point_of
-
-T = TypeVar("T")
-Steps: TypeAlias = Generator[Any, Any, T]
-# Gives the first `count` replicates at each point.
-Source: TypeAlias = Callable[[Mapping[str, int]], Steps[dict[str, Values]]]
+from .refine import Refiner
+from .source import Source, Steps, point_key, point_of, up_to
 
 ALPHA = 0.025  # On each side.
 # A search looks at its bounds in several rounds, so each look takes a smaller risk.
@@ -84,7 +80,7 @@ def supremum(source: Source, space: Space, goal: Goal) -> Steps[Supremum]:
     points = [point_key(point) for point in grid(space)]
     refiner = Refiner(space)
     if goal.replicates:
-        seen = yield from source(dict.fromkeys(points, goal.replicates))
+        seen = yield from source(dict.fromkeys(points, range(goal.replicates)))
         return _without_witness(seen, refiner, ALPHA, precise=True)
     first_count = max(ceil(0.1 / goal.precision), _FIRST_ROUND_FEWEST)
     first_count = min(first_count, _FIRST_ROUND_MOST, goal.budget // len(points))
@@ -167,7 +163,7 @@ class _AdaptiveSearch:
             affordable = self._within_budget(wanted)
             if not affordable:
                 return self._result(precise=False)
-            self.seen |= yield from self.source(affordable)
+            self.seen |= yield from self.source(up_to(affordable))
             if any(values.proven_heavy for values in self.seen.values()):
                 return self._result(precise=False)
             if middles_due:
@@ -193,7 +189,7 @@ class _AdaptiveSearch:
             sd = max(end.se * sqrt(len(end)) for end in ends_of[middle])
             needed = (sd / max(_MIDDLE_ERROR * abs(level), half_width)) ** 2
             counts[middle] = min(max(ceil(needed), _MIDDLE_FEWEST), 4 * self.first_count)
-        sampled = yield from self.source(self._within_budget(counts))
+        sampled = yield from self.source(up_to(self._within_budget(counts)))
         for middle, values in sampled.items():
             left, right = ends_of[middle]
             rise = values.mean - (left.mean + right.mean) / 2

@@ -17,8 +17,8 @@ from ..methods.method import Method
 from ..methods.wants import Wants
 from ..records import Json, Outcome, TableFindings
 from ..registry import OWN_LOSSES
-from ..search.refine import point_key
-from ..search.supremum import ALPHA, Steps
+from ..search.source import Steps, point_key
+from ..search.supremum import ALPHA
 from ..specs import Configured, Specs, as_list, parse
 from ..tables import Table
 from ..tables.units import layout_of, real_unit, unit_name

@@ -21,8 +21,7 @@ from ..methods.wants import Wants
 from ..records import Check, Outcome
 from ..registry import METHODS, OWN_LOSSES, UNITS
 from ..registry.files import load
-from ..search.refine import point_key
-from ..search.supremum import Steps
+from ..search.source import Steps, point_key
 from ..specs import Configured
 from ..tasks.own_losses import OwnLoss
 from ..tasks.space import spread_points

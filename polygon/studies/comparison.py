@@ -13,16 +13,8 @@ from ..methods.method import Method
 from ..records import Findings, Json, Outcome, PairedDifference, Score
 from ..search.bounds import Values
 from ..search.means import has_higher_peak, has_positive_mean, is_mostly_positive, mean_of
-from ..search.refine import point_key, point_of
-from ..search.supremum import (
-    ALPHA,
-    Goal,
-    Steps,
-    counts_to_clear_tails,
-    highest_point,
-    open_tail,
-    supremum,
-)
+from ..search.source import Steps, point_key, point_of, up_to
+from ..search.supremum import ALPHA, Goal, counts_to_clear_tails, highest_point, open_tail, supremum
 from ..specs import Configured, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit
@@ -80,7 +72,7 @@ def _loses_job(
 def _loses(paired: Excess, space: Space, goal: Goal) -> Steps[Outcome]:
     """sup(F_A - F_B), and the distribution at which the paired samples speak most against A."""
     outcome = yield from worst_excess(paired, space, goal)
-    seen = yield from paired({point_key(p.params): p.replicates for p in outcome.profile})
+    seen = yield from paired({point_key(p.params): range(p.replicates) for p in outcome.profile})
     alpha = _paired_alpha(goal) / len(seen)
 
     def evidence(point: str) -> tuple[bool, bool, float]:
@@ -139,9 +131,9 @@ def _difference(
             counts[point] = max(len(values), counts.get(point, 0))
 
     while True:
-        a = yield from source_a(counts)
-        b = yield from source_b(counts)
-        gap = yield from paired(counts)
+        a = yield from source_a(up_to(counts))
+        b = yield from source_b(up_to(counts))
+        gap = yield from paired(up_to(counts))
         estimate = a[highest_point(a)].mean - b[highest_point(b)].mean
         above = _largest_lead(a, b, {k: values.upper(_ALPHA) for k, values in gap.items()})
         below = _largest_lead(b, a, {k: -values.lower(_ALPHA) for k, values in gap.items()})

@@ -6,13 +6,13 @@ from math import inf, sqrt
 
 import numpy as np
 
-from ..engine.job import Need
+from ..engine.job import needs_for
 from ..engine.series import Series
 from ..measures.measure import Columns
 from ..measures.risk_estimators.definition import RiskEstimator
 from ..records import Json
 from ..search.bounds import Values
-from ..search.supremum import Steps
+from ..search.source import Steps
 from ..search.tails import Tail
 from ..tasks.arrays import Array
 
@@ -34,15 +34,15 @@ class EstimateErrors:
     constants: Columns = field(default_factory=dict)  # From the estimator's calibration.
     measured: dict[str, Columns] = field(default_factory=dict)
 
-    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
-        needs = [Need(one, point, count) for one in self.series for point, count in counts.items()]
+    def __call__(self, wanted: Mapping[str, range]) -> Steps[dict[str, Values]]:
+        needs = [need for one in self.series for need in needs_for(one, wanted)]
         received = yield needs
-        truths = received[: len(counts)]
-        estimates = received[-len(counts) :]
-        for point, truth, estimate in zip(counts, truths, estimates, strict=True):
+        truths = received[: len(wanted)]
+        estimates = received[-len(wanted) :]
+        for point, truth, estimate in zip(wanted, truths, estimates, strict=True):
             columns = estimate | truth | self.constants
             self.measured[point] = columns | self._misses(columns)
-        return {point: self._values(self.measured[point]["miss"]) for point in counts}
+        return {point: self._values(self.measured[point]["miss"]) for point in wanted}
 
     def describe(self, point: str, first: int = 0) -> Json:
         """The figures at a point, from the replicates numbered `first` and up."""

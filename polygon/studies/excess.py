@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..engine.job import Need
+from ..engine.job import Need, needs_for
 from ..engine.series import Series
 from ..measures.measure import Columns
 from ..records import ProfilePoint
 from ..search.bounds import Values
-from ..search.refine import point_of
-from ..search.supremum import Steps
+from ..search.source import Steps, point_of
 from ..search.tails import Tail
 from ..tasks.arrays import Array
 from .base_levels import Base
@@ -28,26 +27,26 @@ class Excess:
     scale: float
     measured: dict[str, Columns] = field(default_factory=dict)
 
-    def needs(self, counts: Mapping[str, int]) -> list[Need]:
-        """What so many replicates at each point take: the method's, and then the base level's."""
-        needs = [Need(self.series, point, count) for point, count in counts.items()]
+    def needs(self, wanted: Mapping[str, range]) -> list[Need]:
+        """What these replicates at each point take: the method's, and then the base level's."""
+        needs = needs_for(self.series, wanted)
+        once = dict.fromkeys(wanted, range(1))
         if self.base.series:
-            for point, count in counts.items():
-                needs.append(Need(self.base.series, point, 1 if self.base.constant else count))
+            needs += needs_for(self.base.series, once if self.base.constant else wanted)
         if self.base.guard:
-            needs += [Need(self.base.guard, point, 1) for point in counts]
+            needs += needs_for(self.base.guard, once)
         return needs
 
-    def __call__(self, counts: Mapping[str, int]) -> Steps[dict[str, Values]]:
-        columns = yield self.needs(counts)
-        for index, point in enumerate(counts):
+    def __call__(self, wanted: Mapping[str, range]) -> Steps[dict[str, Values]]:
+        columns = yield self.needs(wanted)
+        for index, point in enumerate(wanted):
             own = columns[index]
             if self.base.series:
-                level = columns[len(counts) + index]["risk"]
+                level = columns[len(wanted) + index]["risk"]
             else:
                 level = np.zeros(1) if self.base.label == "zero" else own["bayes_risk"]
             self.measured[point] = own | {"base": level}
-        return {point: self._values(self.measured[point]) for point in counts}
+        return {point: self._values(self.measured[point]) for point in wanted}
 
     def profile_point(self, point: str, excess: Values) -> ProfilePoint:
         """The means at a point, of the replicates that were last handed over."""

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from ..engine.job import Need, ReplicateFailed
 from ..records import Failure, Outcome, ProfilePoint
-from ..search.refine import point_key, point_of
-from ..search.supremum import Steps
+from ..search.source import Steps, point_key, point_of, up_to
 from ..tasks.space import Space, grid, spread_points
 from .excess import Excess
 
@@ -38,7 +37,7 @@ def finish_grid(source: Excess, space: Space, replicates: int) -> Steps[Outcome]
 
     tallies = yield from _try(source, dict.fromkeys(points, replicates))
     failure = yield from _earliest_failure(source, tallies, replicates)
-    sound = yield from source({k: replicates for k in points if not tallies[k].failed})
+    sound = yield from source({k: range(replicates) for k in points if not tallies[k].failed})
     profile = [
         source.profile_point(point, sound[point])
         if point in sound
@@ -51,7 +50,7 @@ def finish_grid(source: Excess, space: Space, replicates: int) -> Steps[Outcome]
 
 def _try(source: Excess, counts: Mapping[str, int]) -> Steps[dict[str, _Tally]]:
     """Count the replicates in which the method or the base level fails."""
-    needs = [need._replace(may_fail=True) for need in source.needs(counts)]
+    needs = [need._replace(may_fail=True) for need in source.needs(up_to(counts))]
     received = yield needs
     tried = dict(counts)
     failed: dict[str, set[int]] = {point: set() for point in counts}
@@ -76,7 +75,7 @@ def _earliest_failure(
 ) -> Steps[Failure]:
     """The first failure in the grid's order, whichever of them happened to arrive first."""
     point = next(point for point, tally in tallies.items() if tally.failed)
-    needs: list[Need] = source.needs({point: replicates})
+    needs: list[Need] = source.needs({point: range(replicates)})
     try:
         yield needs
     except ReplicateFailed as failed:

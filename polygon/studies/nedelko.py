@@ -13,8 +13,7 @@ from ..engine.question import Question
 from ..engine.run import Run
 from ..engine.series import Series
 from ..records import BiasPoint, Findings, Json, Outcome, Score
-from ..search.refine import point_key
-from ..search.supremum import Steps
+from ..search.source import Steps, point_key
 from ..specs import Specs
 from ..tasks.space import Point, grid
 from .selection import pairs

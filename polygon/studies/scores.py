@@ -9,8 +9,8 @@ from ..engine.question import Question
 from ..engine.run import Run
 from ..measures.metrics.definition import Metric, pick_metrics
 from ..records import Findings, Outcome, Score
-from ..search.refine import point_key, point_of
-from ..search.supremum import Goal, Steps, Supremum, open_tail, supremum
+from ..search.source import Steps, point_key, point_of
+from ..search.supremum import Goal, Supremum, open_tail, supremum
 from ..specs import Specs, as_list
 from ..tasks.space import Space, grid
 from .base_levels import Level, base_level

@@ -13,7 +13,7 @@ from ..measures.measure import Measure
 from ..measures.risk import true_risk
 from ..registry import RISK_ESTIMATORS, UNITS
 from ..registry.scripts import run_until_ready
-from ..search.refine import point_key
+from ..search.source import point_key
 from ..tasks.arrays import Array
 from ..tasks.space import Integer, Point, checked, grid
 from ..tasks.unit import Unit

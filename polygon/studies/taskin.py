@@ -20,8 +20,7 @@ from ..methods.method import Method
 from ..records import Findings, Json, Outcome, RatioCell, Score
 from ..registry import UNITS
 from ..search.bounds import Values
-from ..search.refine import point_key
-from ..search.supremum import Steps
+from ..search.source import Steps, point_key
 from ..specs import Configured, Specs, as_list
 from ..tables import Table, read_table
 from ..tables.units import layout_of, real_unit

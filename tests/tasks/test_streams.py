@@ -28,3 +28,16 @@ def test_a_sample_depends_on_the_distribution_and_not_on_how_it_was_asked_for():
     pinned = draw("model-b:g=0.2,loss=brier,points=64", 3).samples
     assert np.array_equal(pinned.X, draw("model-b", 3, point={"g": 0.2}).samples.X)
     assert not np.array_equal(pinned.X, draw("model-b:g=0.2", 3, seed=1).samples.X)
+
+
+def test_the_points_of_a_unit_share_their_random_numbers():
+    quiet = draw("fried", 3, point={"noise": 0.0}).samples
+    noisy = draw("fried", 3, point={"noise": 1.0}).samples
+    assert np.array_equal(quiet.X, noisy.X)
+    assert not np.array_equal(quiet.y, noisy.y)
+
+
+def test_a_later_replicate_has_no_numbers_that_a_wider_point_has_seen():
+    seen = Stream("key", 0, 10, shared=True).uniforms("x", 20, 5)
+    fresh = Stream("key", 10, 10, shared=True).uniforms("x", 4, 5)
+    assert not np.intersect1d(seen, fresh).size

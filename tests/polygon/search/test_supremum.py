@@ -6,7 +6,7 @@ from scipy import stats
 
 from benchmarks import profiles
 from benchmarks.profiles import search, skewed, trials
-from polygon.search.refine import point_of
+from polygon.search.source import point_of
 from polygon.tasks import Choice, Integer, Real
 
 SEEDS = 200
