@@ -9,7 +9,7 @@ from functools import partial
 from math import inf, sqrt
 from typing import Any, TypeVar
 
-from .distribution import MAX_CELLS, MAX_DIM, Distribution, check_size
+from .distribution import MAX_CELLS, MAX_DIM, NARROW, Distribution, check_size
 from .errors import UnitError
 from .losses import LOG_CLIP, LOSSES, LOSSES_OF, Log, Loss
 from .own_losses import REGISTERED, OwnLoss, ready_for
@@ -21,8 +21,8 @@ MAX_N = 1_000_000
 DIM = Integer(1, MAX_DIM)
 _POINTS = Choice((0, *(2**power for power in range(4, 17))))  # Sobol nets come in powers of 2.
 _CLIP = Real(1e-30, 0.01)
-_FEWEST_POINTS = 128  # Of a net chosen by default, however small the sample.
-_MOST_POINTS = 4096  # Of such a net: it bounds the cost of predicting.
+_FEWEST_POINTS = 256  # Of a net chosen by default, however small the sample.
+_MOST_POINTS = 8192  # Of such a net: it bounds the cost of predicting.
 T = TypeVar("T")
 
 
@@ -54,7 +54,7 @@ class Unit:
     base: str | Callable[..., float] = "bayes"  # A simulator may leave it blank.
     scale: float | Callable[..., float] = 1.0  # In the default loss; may depend on the settings.
     literal: bool = False
-    points: int = 0  # Quasi-random points per replicate; 0 chooses them from n and dim.
+    points: int = 0  # Quasi-random points per replicate; 0 leaves it to `points_on`.
     classes: int | str = 0  # How many, or the setting that says so; 0 if only its code knows.
     simulated: bool = False  # Whether it is a simulator, whose `points` are test rows.
     gives_truth: bool | None = True  # None if a simulator shows that only when it runs.
@@ -144,6 +144,10 @@ class Unit:
             return ready_for(distribution, self.own_loss)
         return Log(self.clip) if self.loss == "log" else LOSSES[self.loss]
 
+    def points_on(self, distribution: Distribution) -> int:
+        """How many points a risk without a closed form is integrated on."""
+        return self.points or _default_points(self.n, distribution)
+
     @property
     def known_classes(self) -> int:
         """The number of classes if it is known without building a distribution, or else 0."""
@@ -168,7 +172,7 @@ class Unit:
         key = json.dumps([seed, self.name, settings], sort_keys=True, default=_kind_of)
         values = {**self.settings, **point, "n": self.n}
         stream = Stream(key, block.start, len(block), shared=True)
-        points = self.points or _default_points(self.n, distribution.dim)
+        points = self.points_on(distribution)
         loss = self.loss_on(distribution)
         return Draw(distribution, values, loss, stream, self.n, self.literal, points)
 
@@ -189,13 +193,19 @@ class Unit:
         return checked(key, domain, value, owner=f"unit {self.name}")
 
 
-def _default_points(n: int, dim: int) -> int:
-    """The size of the net on which a risk is integrated: a power of 2."""
-    wanted = max(n, _FEWEST_POINTS)  # Fits on larger samples cost more and vary less.
-    if dim > 3:
-        wanted *= 2  # Nets are coarser in many inputs.
-    next_power_of_two = 1 << (wanted - 1).bit_length()
-    return min(next_power_of_two, _MOST_POINTS)
+def _default_points(n: int, distribution: Distribution) -> int:
+    """The size of the net on which a risk is integrated: a power of 2.
+
+    It grows with n, since fits on larger samples cost more and vary less.
+    """
+    if distribution.dim > NARROW:
+        per_row = 2  # Making a point costs as much as a fit spends on a row.
+    elif distribution.classes and distribution.dim > 3:
+        per_row = 6  # The loss jumps at a boundary, which a net in many inputs follows poorly.
+    else:
+        per_row = 4
+    wanted = min(max(per_row * n, _FEWEST_POINTS), _MOST_POINTS)
+    return 1 << (wanted - 1).bit_length()
 
 
 def _kind_of(value: object) -> str:

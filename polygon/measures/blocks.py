@@ -190,9 +190,13 @@ class Experiment:
         return _distributions[key][1]
 
     def _chunk_size(self, distribution: Distribution) -> int:
-        rows = self.unit.n + max(self.unit.points, distribution.cells, 128)
         if isinstance(distribution, Simulator):
-            rows = self.unit.n + distribution.test_rows
+            test_rows = distribution.test_rows
+        elif self.method and self.method.learner.fits_blocks:  # Most have exact risks.
+            test_rows = max(self.unit.points, distribution.cells, 128)
+        else:
+            test_rows = distribution.cells or self.unit.points_on(distribution)
+        rows = self.unit.n + test_rows
         size = max(_CHUNK_NUMBERS // (rows * (distribution.dim + 1)), 1)
         if self.method and not self.method.learner.fits_blocks:
             return min(size, _CHUNK_FITS)
