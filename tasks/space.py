@@ -1,7 +1,7 @@
 """The ranges of parameters and settings, and the grid of a class of distributions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from math import isfinite, log, prod
 from numbers import Real as Number
@@ -14,6 +14,8 @@ from .errors import UnitError
 GRID = 21  # Points along one axis: steps of a twentieth of its range, so round values are hit.
 MAX_NUMERIC = 6  # The grid holds every corner, and their number doubles with each parameter.
 MAX_GRID = 2000  # Every point costs replicates before the search can drop any.
+MAX_WIDE = 200  # The parameters of a wide space, which no grid can cover.
+_WIDE_POINTS = 32  # Those that stand in for the grid of a wide space.
 _INNER_POINTS = 12  # Halton points for each numeric parameter, where there are several.
 
 Value: TypeAlias = float | int | str | bool
@@ -76,6 +78,13 @@ class Integer(Real):
 
     def _round(self, value: float) -> Value:
         return round(value)
+
+
+@dataclass(frozen=True)
+class Shape(Real):
+    """A range with a `plain` value, at which the parameter adds nothing to a distribution."""
+
+    plain: float = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -153,23 +162,73 @@ def numeric(space: Space) -> dict[str, Real]:
     return {name: axis for name, axis in space.items() if isinstance(axis, Real)}
 
 
+def free(space: Space) -> dict[str, Domain]:
+    """The parameters that are not pinned to one value."""
+    return {
+        name: axis for name, axis in space.items() if isinstance(axis, Real) or len(axis.values) > 1
+    }
+
+
+def value_at(axis: Domain, position: float) -> Value:
+    """The value at a position from 0 to 1. Choices divide that range equally."""
+    if isinstance(axis, Real):
+        return axis.at(position)
+    return axis.values[min(int(position * len(axis.values)), len(axis.values) - 1)]
+
+
+def position_of(axis: Domain, value: Value) -> float:
+    """A position at which `value_at` gives the value."""
+    if isinstance(axis, Real):
+        return axis.position(float(value))
+    return (axis.values.index(value) + 0.5) / len(axis.values)
+
+
+def plain_value(axis: Domain) -> Value:
+    """The declared one, or else 0 if the range holds it, its middle if not, or the first choice."""
+    if isinstance(axis, Choice):
+        return axis.values[0]
+    plain = axis.accept(axis.plain if isinstance(axis, Shape) else 0)
+    return axis.at(0.5) if plain is None else plain
+
+
+def plain_point(space: Space) -> Point:
+    return {name: plain_value(axis) for name, axis in space.items()}
+
+
+def is_wide(space: Space) -> bool:
+    """Whether it has more than six parameters, and no grid can cover them."""
+    if len(numeric(space)) > MAX_NUMERIC:
+        return True
+    return len(free(space)) > MAX_NUMERIC and _oversize_grid(space) > 0
+
+
 def check_space(space: Space) -> None:
-    """Raise UnitError if the space has too many numeric parameters or too large a grid."""
-    axes = numeric(space)
-    if len(axes) > MAX_NUMERIC:
-        raise UnitError(f"{len(axes)} numeric parameters; the limit is {MAX_NUMERIC}, so pin some")
-    combinations = prod(len(values) for values in _choices(space).values())
-    if combinations * _position_count(len(axes)) <= MAX_GRID:
-        return
-    # Positions that round to the same values count once, so the grid may still be small enough.
-    size = combinations * len(_numeric_values(axes))
-    if size > MAX_GRID:
+    """Raise UnitError if the space has too many parameters, or few with too large a grid."""
+    if (count := len(free(space))) > MAX_WIDE:
+        raise UnitError(f"{count} parameters; the limit is {MAX_WIDE}, so pin some")
+    if not is_wide(space) and (size := _oversize_grid(space)):
         raise UnitError(f"a grid of {size:,} points; the limit is {MAX_GRID:,}, so pin a parameter")
 
 
+def _oversize_grid(space: Space) -> int:
+    """The size of the grid if it is over the limit, and otherwise 0."""
+    axes = numeric(space)
+    combinations = prod(len(values) for values in _choices(space).values())
+    if combinations * _position_count(len(axes)) <= MAX_GRID:
+        return 0
+    # Positions that round to the same values count once, so the grid may still be small enough.
+    size = combinations * len(_numeric_values(axes))
+    return size if size > MAX_GRID else 0
+
+
 def grid(space: Space) -> list[Point]:
-    """Where a search starts: a design on the numeric parameters, for every set of choices."""
+    """Where a search starts: a design on the numeric parameters, for every set of choices.
+
+    A wide space has only a few scattered points.
+    """
     check_space(space)
+    if is_wide(space):
+        return _scattered(space)
     axes = numeric(space)
     choices = _choices(space)
     points = []
@@ -184,6 +243,15 @@ def spread_points(space: Space, most: int) -> list[Point]:
     points = grid(space)
     positions = np.linspace(0, len(points) - 1, most).round().astype(int)
     return [points[position] for position in np.unique(positions)]
+
+
+def _scattered(space: Space) -> list[Point]:
+    """Points at random on the steps of a grid, the same ones each time."""
+    positions = np.random.default_rng(0).random((_WIDE_POINTS, len(space)))
+    rows = np.round(positions * (GRID - 1)) / (GRID - 1)
+    return [
+        dict(zip(space, map(value_at, space.values(), row), strict=True)) for row in rows.tolist()
+    ]
 
 
 def _choices(space: Space) -> dict[str, tuple[Value, ...]]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from .distribution import MAX_CELLS, MAX_DIM, NARROW, Distribution, check_size
 from .errors import UnitError
+from .lattice import point_at
 from .losses import LOG_CLIP, LOSSES, LOSSES_OF, Log, Loss
 from .own_losses import REGISTERED, OwnLoss, ready_for
 from .samples import Draw
@@ -84,7 +85,10 @@ class Unit:
         check_space(self.space)
 
     def configure(self, changes: Mapping[str, Any]) -> "Unit":
-        """Change settings and pin parameters."""
+        """Change settings and pin parameters. `at` pins all the parameters that are not named."""
+        if "at" in changes and "at" not in (*self.space, *self.domains):
+            named = {key: value for key, value in changes.items() if key != "at"}
+            changes = point_at(self.space, changes["at"]) | named
         common = {}
         space = dict(self.space)
         settings = dict(self.settings)

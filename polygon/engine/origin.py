@@ -19,7 +19,11 @@ def with_origin(failure: Failure) -> Failure:
     if failure.measure.startswith("estimator "):
         specs.append((RISK_ESTIMATORS, failure.measure.removeprefix("estimator ")))
     names = [(registry, spec.partition(":")[0]) for registry, spec in specs]
-    users = [(registry, name) for registry, name in names if name not in registry.built_in]
+    users = [
+        (registry, name)
+        for registry, name in names
+        if name not in registry.built_in | registry.unlisted
+    ]
 
     loaded = replace(failure, load=list(files.loaded), script=None)
     if any(name not in registry.users for registry, name in users):

@@ -26,6 +26,7 @@ class Registry(Generic[T]):
     ) -> None:
         self.what = what
         self.built_in: dict[str, T] = {}
+        self.unlisted: dict[str, T] = {}  # Built in too, but used only where they are named.
         self.users: dict[str, T] = {}
         # For each of the users' entries, whether a loaded file or a plugin registered it.
         self.was_loaded: dict[str, bool] = {}
@@ -37,7 +38,7 @@ class Registry(Generic[T]):
         name = entry.name
         self.check_name(name)
         self._import_built_in()
-        if name in self.built_in:
+        if name in self.built_in or name in self.unlisted:
             raise InputError(f"{name!r} is a built-in {self.what}; choose another name")
         interactive = hasattr(sys, "ps1")  # Running a notebook's cell again is no mistake.
         if name in self.users and not (replace or interactive):
@@ -65,7 +66,7 @@ class Registry(Generic[T]):
     def pick(self, spec: str) -> Configured[T]:
         """The entry that a SPEC names, with the SPEC's settings."""
         name, changes = parse(spec)
-        entries = self.all()
+        entries = self.all() | self.unlisted
         if name not in entries:
             raise unknown(self.what, name, entries)
         return Configured.unchanged(self._prepare(entries[name])).changed(**changes)

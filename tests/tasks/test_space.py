@@ -36,8 +36,8 @@ def test_how_users_describe_a_range():
     [
         (lambda: domain((1, 0)), "low <= high"),
         (lambda: domain(0.5), "no range"),
-        (lambda: grid({f"x{i}": Real(0, 1) for i in range(7)}), "limit is 6"),
-        (lambda: grid({c: Choice(tuple(range(100))) for c in "abcdefgh"}), "limit is 2,000"),
+        (lambda: grid({f"x{i}": Real(0, 1) for i in range(201)}), "limit is 200"),
+        (lambda: grid({c: Choice(tuple(range(100))) for c in "abcdef"}), "limit is 2,000"),
         (lambda: UNITS.pick("model-b:n=1000000,dim=200"), "at most 20,000,000"),
         (lambda: UNITS.pick("model-b:n=2.5"), "whole number"),
         (lambda: UNITS.pick("model-b:g=nan"), "from 0 to 0.5"),
