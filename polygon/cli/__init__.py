@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+import click
+
 from ..errors import PolygonError
 from .commands import app
 
@@ -12,18 +14,18 @@ def main() -> None:
     """Exit with 0 if all was scored, 1 if some method failed, and 2 on bad input."""
     # The client's own arithmetic is slight, and idle BLAS threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(500_000)  # Imports make nearly as many objects, and no garbage.
     try:
         sys.exit(app(standalone_mode=False, prog_name="polygon"))
-    except Exception as error:
+    except click.Abort:  # Ctrl-C, before the work began or after it ended.
+        sys.exit(130)
+    except (click.ClickException, PolygonError) as error:
         from ..output.formats import printable
 
-        if hasattr(error, "format_message"):  # The parser's own errors.
+        if isinstance(error, click.ClickException):
             message = f"{error.format_message().rstrip('.')}; see --help"
-        elif isinstance(error, PolygonError):
-            message = str(error)
         else:
-            raise
+            message = str(error)
         print(f"polygon: {printable(' '.join(message.split()))}", file=sys.stderr)
         sys.exit(2)
     finally:

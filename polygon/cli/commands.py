@@ -1,9 +1,10 @@
 """The commands."""
 
 import sys
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option, Typer
+import click
+from click import argument, option
 
 import polygon
 
@@ -12,32 +13,27 @@ from ..errors import InputError
 from . import options as shared
 from .running import taking
 
-app = Typer(
-    help="Find where a learning method fails, and how badly.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+_TARGET = "The column to predict: a name, a number from 1, or `last`."
+_unit = option("--unit", metavar="SPEC", required=True, help="The unit.")
+_replicate = option(
+    "--replicate", type=int, metavar="R", help="The replicate's number. Default: 0."
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of this file, which is that of the work."""
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    no_args_is_help=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-Unit = Annotated[str, Option("--unit", metavar="SPEC", help="The unit.")]
-Replicate = Annotated[int, Option(metavar="R", help="The replicate's number.")]
-Output = Annotated[str, Option(metavar="FILE", help="Where to write it.")]
-_TARGET = Option(
-    metavar="COLUMN", help="The column to predict: a name, a number from 1, or `last`."
-)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"polygon {polygon.__version__}")
-        raise Exit
-
-
-@app.callback()
-def _top(
-    version: Annotated[bool, Option("--version", callback=_version, help="Show it.")] = False,
-) -> None:
-    pass
+@click.version_option(package_name="polygon-bench", message="polygon %(version)s", help="Show it.")
+def app() -> None:
+    """Find where a learning method fails, and how badly."""
 
 
 @app.command()
@@ -64,28 +60,25 @@ def leaderboard(**options: Any) -> Any:
 
 
 @app.command()
+@option("--unit", metavar="SPEC", multiple=True, required=True, help="Repeatable.")
 @taking(shared.FILTERS, shared.OUTPUT)
-def profile(
-    unit: Annotated[list[str], Option(metavar="SPEC", help="Repeatable.")], **options: Any
-) -> Any:
+def profile(**options: Any) -> Any:
     """Show F, b and F - b over a unit's distributions."""
-    return polygon.profile(unit=unit, **options)
+    return polygon.profile(**options)
 
 
 @app.command()
+@option(
+    "--metric",
+    metavar="NAME",
+    multiple=True,
+    help="risk (the default), excess or one measured. Repeatable.",
+)
+@option("--against", metavar="METHOD", help="Show paired differences from this method.")
 @taking(shared.UNITS, shared.FILTERS, shared.OUTPUT)
-def summary(
-    metric: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="risk (the default), excess or one measured. Repeatable."),
-    ] = None,
-    against: Annotated[
-        str | None, Option(metavar="METHOD", help="Show paired differences from this method.")
-    ] = None,
-    **options: Any,
-) -> Any:
+def summary(metric: list[str] | None = None, **options: Any) -> Any:
     """Show a metric's mean and Monte Carlo SE, for each method at each distribution."""
-    return polygon.summary(metric=metric or "risk", against=against, **options)
+    return polygon.summary(metric=metric or "risk", **options)
 
 
 @app.command()
@@ -103,19 +96,17 @@ def curves(**options: Any) -> Any:
 
 
 @app.command("list")
+@argument("what", required=False, help="units, methods, metrics, estimators, bases or losses.")
 @taking(shared.LOAD, shared.FORMAT)
-def listing(
-    what: Annotated[
-        str | None, Argument(help="units, methods, metrics, estimators, bases or losses.")
-    ] = None,
-) -> Any:
+def listing(what: str | None = None, **options: Any) -> Any:
     """List the units, methods, metrics, estimators and base levels."""
     return polygon.registered(what)
 
 
 @app.command(epilog=f"The default timeout here is {defaults.CHECK_TIMEOUT:g}.")
+@argument("file", help="A Python file.")
 @taking(shared.LIMITS, shared.FORMAT)
-def check(file: Annotated[str, Argument(help="A Python file.")], **options: Any) -> Any:
+def check(file: str, **options: Any) -> Any:
     """Try a file's methods and units, in seconds."""
     return polygon.check(file, **options)
 
@@ -128,25 +119,19 @@ def status(**options: Any) -> Any:
 
 
 @app.command()
+@_unit
+@option("--method", metavar="SPEC", required=True, help="The method.")
+@_replicate
+@option("--estimator", metavar="SPEC", help="An estimator of risk.")
+@option("--script", metavar="'FILE ARGS'", help="The program that registers the code.")
+@option("--pdb", is_flag=True, help="Open the debugger where it raises.")
 @taking(shared.LOAD, shared.SEED, shared.FORMAT)
-def replay(
-    unit: Unit,
-    method: Annotated[str, Option(metavar="SPEC", help="The method.")],
-    replicate: Replicate = 0,
-    estimator: Annotated[str | None, Option(metavar="SPEC", help="An estimator of risk.")] = None,
-    script: Annotated[
-        str | None, Option(metavar="'FILE ARGS'", help="The program that registers the code.")
-    ] = None,
-    pdb: Annotated[bool, Option("--pdb", help="Open the debugger where it raises.")] = False,
-    **options: Any,
-) -> Any:
+def replay(unit: str, method: str, pdb: bool, **options: Any) -> Any:
     """Repeat one replicate in this process, for a debugger."""
     from ..workers.child import describe
 
     try:
-        return polygon.replay(
-            unit, method, replicate=replicate, estimator=estimator, script=script, **options
-        )
+        return polygon.replay(unit, method, **options)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -155,68 +140,62 @@ def replay(
             from pdb import post_mortem
 
             post_mortem(error.__traceback__)
-        raise Exit(1) from None
+        raise click.exceptions.Exit(1) from None
 
 
 @app.command()
+@_unit
+@option("--output", metavar="FILE", required=True, help="Where to write it.")
+@_replicate
 @taking(shared.LOAD, shared.SEED)
-def sample(unit: Unit, output: Output, replicate: Replicate = 0, **options: Any) -> None:
+def sample(unit: str, **options: Any) -> None:
     """Save one distribution's sample as Parquet."""
-    polygon.sample(unit, replicate=replicate, output=output, **options)
+    polygon.sample(unit, **options)
 
 
 @app.command()
+@argument("a", help="A method.")
+@argument("b", help="Another.")
 @taking(shared.UNITS, shared.BASE, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.OUTPUT)
-def compare(
-    a: Annotated[str, Argument(help="A method.")],
-    b: Annotated[str, Argument(help="Another.")],
-    **options: Any,
-) -> Any:
+def compare(a: str, b: str, **options: Any) -> Any:
     """Compare two methods on the same samples."""
     return polygon.compare(a, b, **options)
 
 
 @app.command()
+@option("--estimator", "estimators", metavar="SPEC", multiple=True, help="Default: all.")
 @taking(shared.UNITS, shared.METHODS, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.OUTPUT)
-def estimators(
-    estimator: Annotated[list[str] | None, Option(metavar="SPEC", help="Default: all.")] = None,
-    **options: Any,
-) -> Any:
+def estimators(**options: Any) -> Any:
     """Hold estimates of risk against the true risk."""
-    return polygon.estimators(estimators=estimator, **options)
+    return polygon.estimators(**options)
 
 
 @app.command()
+@argument("paper", help="nedelko or taskin.")
+@option("--data", metavar="NAME", multiple=True, help="taskin: hyperplane, fried or shuttle.")
+@option("--table", metavar="FILE", help="taskin: your own table.")
+@option("--target", metavar="COLUMN", help=_TARGET)
 @taking(shared.METHODS, shared.RUNNING, shared.READING, shared.OUTPUT)
-def reproduce(
-    paper: Annotated[str, Argument(help="nedelko or taskin.")],
-    data: Annotated[list[str] | None, Option(help="taskin: hyperplane, fried or shuttle.")] = None,
-    table: Annotated[str | None, Option(metavar="FILE", help="taskin: your own table.")] = None,
-    target: Annotated[str | None, _TARGET] = None,
-    **options: Any,
-) -> Any:
+def reproduce(paper: str, **options: Any) -> Any:
     """Repeat the study of one of the two papers."""
-    return polygon.reproduce(paper, data=data or None, table=table, target=target, **options)
+    return polygon.reproduce(paper, **options)
 
 
 @app.command(epilog=f"The precision is for stand-ins. Default here: {defaults.STAND_IN_PRECISION}.")
+@argument("file", help="CSV, TSV, Parquet, xlsx or ARFF.")
+@option("--target", metavar="COLUMN", required=True, help=_TARGET)
+@option("--stand-in", is_flag=True, help="Also score on a unit made from it.")
+@option("--loss", metavar="NAME", help="One of `polygon list losses`.")
 @taking(shared.METHODS, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.READING, shared.OUTPUT)
-def assess(
-    file: Annotated[str, Argument(help="CSV, TSV, Parquet, xlsx or ARFF.")],
-    target: Annotated[str, _TARGET],
-    stand_in: Annotated[
-        bool, Option("--stand-in", help="Also score on a unit made from it.")
-    ] = False,
-    loss: Annotated[str, Option(help="One of `polygon list losses`.")] = "",
-    **options: Any,
-) -> Any:
+def assess(file: str, target: str, **options: Any) -> Any:
     """Find which method suits your own table."""
-    return polygon.assess(file, target, stand_in=stand_in, loss=loss, **options)
+    return polygon.assess(file, target, **options)
 
 
 @app.command()
+@argument("query", help="One SELECT.")
 @taking(shared.STORE, shared.FORMAT)
-def sql(query: Annotated[str, Argument(help="One SELECT.")], **options: Any) -> Any:
+def sql(query: str, **options: Any) -> Any:
     """Query a store with SQL.
 
     The views are leaderboard, profiles, studies, scores, replicates and runs.
@@ -225,7 +204,8 @@ def sql(query: Annotated[str, Argument(help="One SELECT.")], **options: Any) -> 
 
 
 @app.command()
+@option("--output", metavar="FILE", help=f"Where to write it. Default: {defaults.REPORT}.")
 @taking(shared.LOAD, shared.TOLERANCE, shared.UNITS, shared.FILTERS)
-def report(output: Output = defaults.REPORT, **options: Any) -> None:
+def report(**options: Any) -> None:
     """Write a store's results as one HTML page."""
-    print(polygon.report(output=output, **options))
+    print(polygon.report(**options))

@@ -1,22 +1,25 @@
 """Options that several commands share, each declared once."""
 
-from enum import StrEnum
+from collections.abc import Callable
 from typing import Any
 
-from typer import Option
+import click
 
 from .. import defaults
 
-Format = StrEnum("Format", ["table", "json", "csv", "markdown", "latex"])
-Group = dict[str, tuple[Any, Any]]  # Keyword, type and declaration.
+Format = click.Choice(["table", "json", "csv", "markdown", "latex"])
+_Declaration = Callable[[str], Callable[[Any], Any]]  # Given a keyword, it returns a decorator.
+Group = dict[str, _Declaration]  # By keyword.
 
 
-def _option(kind: Any, flag: str, metavar: str | None, text: str) -> tuple[Any, Any]:
-    return kind | None, Option(flag, metavar=metavar, help=text, show_default=False)
+def _option(kind: Any, flag: str, metavar: str | None, text: str) -> _Declaration:
+    if kind is _MANY:
+        return lambda name: click.option(flag, name, multiple=True, metavar=metavar, help=text)
+    return lambda name: click.option(flag, name, type=kind, metavar=metavar, help=text)
 
 
-def _switch(flag: str, text: str) -> tuple[Any, Any]:
-    return _option(bool, flag, None, text)
+def _switch(flag: str, text: str) -> _Declaration:
+    return lambda name: click.option(flag, name, is_flag=True, default=None, help=text)
 
 
 _MANY = list[str]

@@ -1,13 +1,12 @@
 """What every command does around its function: take shared options, load files, show results."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import polygon
 
@@ -25,31 +24,23 @@ def taking(*groups: Group) -> Callable[[Command], Callable[..., int]]:
     shared = {name: declaration for group in groups for name, declaration in group.items()}
     computes = "timeout" in shared
 
-    def decorate(command: Command) -> Callable[..., int]:
-        @wraps(command)
+    def decorate(function: Command) -> Command:
+        @wraps(function)
         def call(**given: Any) -> int:
-            options = {name: value for name, value in given.items() if value not in (None, [])}
-            results = _run(command, options, computes)
+            options = {
+                name: list(value) if isinstance(value, tuple) else value
+                for name, value in given.items()
+                if value not in (None, ())
+            }
+            results = _run(function, options, computes)
             # A query has done its job even if what it shows is a failure.
             return 1 if computes and results.failed else 0
 
-        parameters = _parameters(command, shared)
-        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        for name, declare in reversed(shared.items()):
+            call = declare(name)(call)
         return call
 
     return decorate
-
-
-def _parameters(command: Command, shared: Group) -> list[inspect.Parameter]:
-    """The signature that typer reads: the command's own, with the shared options for `**`."""
-    own = inspect.signature(command).parameters.values()
-    parameters = [parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD]
-    for name, declaration in shared.items():
-        annotation: Any = Annotated[declaration]
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
-    return parameters
 
 
 def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
@@ -70,7 +61,7 @@ def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
         results = command(**options)
     except KeyboardInterrupt:
         print("polygon: interrupted; the same command resumes the work", file=sys.stderr)
-        raise typer.Exit(130) from None
+        raise click.exceptions.Exit(130) from None
     if results is not None:
         _show(results, format, plot)
     return results
