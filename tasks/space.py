@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .errors import UnitError
+from .quasi_random import halton
 
 GRID = 21  # Points along one axis: steps of a twentieth of its range, so round values are hit.
 MAX_NUMERIC = 6  # The grid holds every corner, and their number doubles with each parameter.
@@ -274,12 +275,8 @@ def _positions(axes: int) -> list[tuple[float, ...]]:
         return [()]
     if axes == 1:
         return [(step / steps,) for step in range(GRID)]
-    from scipy.stats import qmc  # Slow to import, so only a grid of several axes pays for it.
-
     corners = list(product((0.0, 1.0), repeat=axes))
-    # The first Halton point is the origin, which is a corner.
-    halton = qmc.Halton(axes, scramble=False).fast_forward(1).random(_INNER_POINTS * axes)
-    inner = np.round(halton * steps) / steps
+    inner = np.round(halton(_INNER_POINTS * axes, axes) * steps) / steps
     return corners + [tuple(row) for row in inner.tolist()]
 
 

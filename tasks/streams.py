@@ -3,15 +3,12 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import lru_cache
 from math import prod
 
 import numpy as np
 
 from .arrays import Array
-
-_BITS = 30  # Of each coordinate of a net, so that it fits a signed 32-bit integer.
-_SOBOL_WIDTH = 256  # Further coordinates are plainly random: a net gains nothing there.
+from .quasi_random import BITS, SOBOL_WIDTH, sobol
 
 
 @dataclass(frozen=True)
@@ -42,16 +39,8 @@ class Stream:
 
     def net(self, purpose: str, points: int, width: int) -> Array:
         """A Sobol net under a fresh digital shift per replicate, so each point is uniform."""
-        if width > _SOBOL_WIDTH:
-            further = self.uniforms(f"{purpose}, further", points, width - _SOBOL_WIDTH)
-            return np.concatenate([self.net(purpose, points, _SOBOL_WIDTH), further], 2)
-        shift = (self.uniforms(purpose, width, 1) * 2**_BITS).astype(np.int32)
-        return np.asarray(((_sobol(points, width) ^ shift) + 0.5) / 2**_BITS).swapaxes(1, 2)
-
-
-@lru_cache(maxsize=8)
-def _sobol(points: int, width: int) -> Array:
-    from scipy.stats import qmc  # Slow to import, and closed forms never need it.
-
-    net = qmc.Sobol(width, bits=_BITS, rng=0).random(points)
-    return np.ascontiguousarray(net.T * 2**_BITS, dtype=np.int32)
+        if width > SOBOL_WIDTH:  # Further coordinates are plainly random.
+            further = self.uniforms(f"{purpose}, further", points, width - SOBOL_WIDTH)
+            return np.concatenate([self.net(purpose, points, SOBOL_WIDTH), further], 2)
+        shift = (self.uniforms(purpose, width, 1) * 2**BITS).astype(np.int32)
+        return np.asarray(((sobol(points, width) ^ shift) + 0.5) / 2**BITS).swapaxes(1, 2)
