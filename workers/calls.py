@@ -28,25 +28,35 @@ class Call:
     versions: dict[str, str]  # What the worker must have installed.
 
 
-def _define_run_on_worker() -> Callable[..., bytes | str]:
+def _define_run_on_worker() -> Callable[..., tuple[Any, bytes | str]]:
     """Define the function that Dask runs.
 
     Dask sends a nested function by value. So the scheduler needs no Polygon, and a worker that
     lacks it can say so.
     """
 
-    def run_on_worker(request: bytes, *payloads: bytes) -> bytes | str:
-        """Make a pickled call. Return its pickled result, or as text why this worker cannot."""
+    def run_on_worker(
+        request: bytes, *payloads: bytes, dask_worker: Any = None
+    ) -> tuple[Any, bytes | str]:
+        """Make a pickled call. Return the worker's name, and the pickled result or its problem.
+
+        Users' code runs in children, so whatever is raised here is the worker's fault.
+        """
         from distributed import get_worker
 
+        name = (dask_worker or get_worker()).name
         try:
             function, *arguments = pickle.loads(request)
-            return pickle.dumps(function(*arguments, *payloads))
+            return name, pickle.dumps(function(*arguments, *payloads))
+        except InterruptedError:  # The task was cancelled, or the worker is leaving.
+            raise
         except ModuleNotFoundError as error:
-            problem = f"lacks {error.name}; install Polygon and its libraries on every worker"
-        except RuntimeError as error:
-            problem = str(error)
-        return f"the worker at {get_worker().address} {problem}"
+            return name, f"lacks {error.name}; install Polygon and its libraries on every worker"
+        except Exception as error:
+            if type(error).__name__ == "WorkerFault":  # The class itself may not be importable.
+                return name, str(error)
+            advice = "check its working folder, its temporary folder and its installation"
+            return name, f"cannot run tasks ({type(error).__name__}: {error}); {advice}"
 
     return run_on_worker
 

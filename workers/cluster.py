@@ -1,36 +1,38 @@
-"""The client's side: a Dask cluster that takes calls and gives back their results."""
+"""The client's side: a Dask cluster that takes calls and gives back their results.
+
+Whatever befalls a worker is dealt with here. A caller sees only results and faults of its own code.
+"""
 
 import pickle
 import queue
-import time
+import sys
 import uuid
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import connecting
 from .calls import Call, Session, run_on_worker
+from .demand import Demand
+from .dispatch import Dispatcher, Task
 from .errors import ClusterError
-from .pool import execute, open_pool, release_pool
+from .fetching import Fetcher
+from .pool import open_pool, release_pool
+from .recovery import Recovery
+from .roster import Roster
 from .shipping import Shipment
+from .survey import Surveyor
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client
 
-_INLINE_BYTES = 50_000  # A larger shipment goes to each worker once, not with every task.
-_ATTEMPTS = 20
-_RECOUNT_SECONDS = 1
+__all__ = ["Cluster", "Task"]
+
+_RELEASE_SECONDS = 3  # A worker that does not answer in time ends its idle processes by itself.
 
 
-@dataclass(eq=False)
-class Task:
-    """A call that has been submitted, with what is needed to send it again."""
-
-    call: Call
-    shipments: Sequence[Shipment]
-    attempts: int = 0
+def _tell_user(line: str) -> None:
+    print(line, file=sys.stderr)
 
 
 class Cluster:
@@ -52,11 +54,7 @@ class Cluster:
     ) -> None:
         embedded = client is None and scheduler is None
         self._session = Session(uuid.uuid4().hex, timeout, memory, tuple(preload), embedded)
-        self._futures: dict[Task, Future[Any]] = {}
-        self._large_payloads: dict[str, Future[bytes]] = {}
-        self._done: queue.SimpleQueue[tuple[Task, Any]] = queue.SimpleQueue()
-        self._counted_at = 0.0
-        self._waiting_seconds = 0.0
+        self._roster = Roster(_tell_user, embedded)
         with ExitStack() as stack:
             if embedded:
                 stack.callback(release_pool, self._session)
@@ -65,19 +63,24 @@ class Cluster:
             elif client is None:
                 client = connecting.connect(str(scheduler), stack)
             self._client: Any = client
-            if getattr(client, "status", None) != "running" or self._client.asynchronous:
-                raise ClusterError("client= takes a running, synchronous distributed.Client")
-            self._threads: int = workers if embedded else sum(self._client.nthreads().values())
+            connecting.check(client)
+            self._fetcher = Fetcher(client)
+            self._surveyor = Surveyor(client)
+            self._demand = Demand(client, self._session.id)
+            self._dispatcher = Dispatcher(client, self._session, self._roster, self._fetcher)
+            self._recovery = Recovery(self._surveyor, self._roster, self._dispatcher)
+            self._surveyor.look_now()
+            self._recovery.look_after_workers()
+            if not embedded:
+                self._client.sync(self._start_watching)
             self._resources = stack.pop_all()
 
     @property
     def threads(self) -> int:
-        """How many calls can run at once. Workers may join and leave."""
-        now = time.monotonic()
-        if not self._session.embedded and now - self._counted_at > _RECOUNT_SECONDS:
-            self._counted_at = now
-            self._client.loop.add_callback(self._count_threads)
-        return self._threads
+        """How many calls can run at once. Workers may join, leave and be set aside."""
+        if self._session.embedded:
+            return sum(self._threads_by_worker())
+        return self._roster.threads
 
     def submit(
         self, function: Callable[..., Any], shipments: Sequence[Shipment], *args: Any
@@ -96,7 +99,8 @@ class Cluster:
             versions=versions,
         )
         task = Task(call, shipments)
-        self._send(task)
+        self._check_scheduler()
+        self._dispatcher.send(task)
         return task
 
     def expect(self, seconds: float) -> None:
@@ -104,11 +108,11 @@ class Cluster:
 
         A cluster that adapts grows to it. This is cheap, and may be called at every turn.
         """
-        self._waiting_seconds = seconds
+        self._demand.seconds = seconds
 
     def cancel(self, task: Task) -> None:
         """Stop a task. `finished` will not report it."""
-        self._futures.pop(task).cancel()
+        self._dispatcher.withdraw([task])
 
     def finished(self, timeout: float) -> Iterator[tuple[Task, Any]]:
         """Yield the tasks that have finished, each with its result or `Fault`.
@@ -116,79 +120,44 @@ class Cluster:
         If there are none, wait up to `timeout` seconds for one.
         """
         self._check_scheduler()
-        for _ in range(max(self._done.qsize(), 1)):
+        self._recovery.look_after_workers()
+        self._demand.is_blocked = bool(self._dispatcher.unsent)
+        replies = self._fetcher.replies
+        for _ in range(max(replies.qsize(), 1)):
             try:
-                task, result = self._done.get(timeout=timeout)
+                key, reply = replies.get(timeout=timeout)
             except queue.Empty:
                 return
-            if self._futures.pop(task, None) is None:  # It was cancelled.
-                continue
-            if isinstance(result, ClusterError):
-                raise result
-            if isinstance(result, BaseException):
-                self._retry(task, result)
-            else:
-                yield task, result
+            if task := self._dispatcher.answered(key):
+                self._check_scheduler()
+                yield from self._recovery.receive(task, reply)
 
     def close(self) -> None:
         """Cancel all tasks and end their processes. A client that was handed in stays open."""
-        futures = list(self._futures.values())
-        self._futures.clear()
-        self._large_payloads.clear()
         with self._resources:
+            self._dispatcher.withdraw_all()
             if self._client.status == "running":
                 with suppress(OSError):
-                    self._client.cancel(futures)
-                    if not self._session.embedded:
-                        request = pickle.dumps((release_pool, self._session))
-                        self._client.run(run_on_worker, request, wait=True, on_error="ignore")
+                    self._client.sync(self._stop_watching, callback_timeout=_RELEASE_SECONDS)
             release_pool(self._session)
 
-    def _retry(self, task: Task, error: BaseException) -> None:
-        """Send a task again after Dask failed it. A lost worker says nothing about its code."""
-        if task.attempts >= _ATTEMPTS:
-            raise ClusterError(f"a task failed {_ATTEMPTS} times on the cluster: {error!r}")
-        time.sleep(0.01 * task.attempts)
-        self._send(task)
+    async def _start_watching(self) -> None:
+        self._fetcher.spawn(self._surveyor.keep_looking())
+        self._fetcher.spawn(self._demand.keep_reporting(self._threads_by_worker))
 
-    def _send(self, task: Task) -> None:
-        self._check_scheduler()
-        task.attempts += 1
-        request = pickle.dumps((execute, self._session, task.call))
-        payloads = [self._payload(shipment) for shipment in task.shipments]
-        key = f"polygon-{uuid.uuid4().hex}"
-        future = self._client.submit(run_on_worker, request, *payloads, key=key)
-        self._futures[task] = future
-        self._client.loop.add_callback(self._collect, task, future)
+    async def _stop_watching(self) -> None:
+        """End our work in the client's event loop, and the run's processes on other machines."""
+        self._fetcher.stop()
+        if self._session.embedded:
+            return
+        await self._surveyor.look()
+        workers = self._surveyor.latest.workers
+        awake = [address for address, worker in workers.items() if not worker.frozen]
+        request = pickle.dumps((release_pool, self._session))
+        await self._client.run(run_on_worker, request, workers=awake, on_error="ignore")
 
-    def _payload(self, shipment: Shipment) -> "bytes | Future[bytes]":
-        """A shipment's bytes if they are few, or else a future that holds them on the cluster."""
-        if len(shipment.payload) <= _INLINE_BYTES:
-            return shipment.payload
-        held = self._large_payloads.get(shipment.fingerprint)
-        if held is None or held.status in ("cancelled", "error"):
-            # Unlike scattered data, a task's result survives the loss of every worker.
-            with warnings.catch_warnings(action="ignore"):
-                held = self._client.submit(
-                    bytes, shipment.payload, key=f"shipment-{uuid.uuid4().hex}"
-                )
-            self._large_payloads[shipment.fingerprint] = held
-        return held
-
-    async def _collect(self, task: Task, future: "Future[Any]") -> None:
-        """Wait in Dask's event loop for a task, and queue its result or error for `finished`."""
-        result: Any
-        try:
-            reply = await future
-            result = ClusterError(reply) if isinstance(reply, str) else pickle.loads(reply)
-        except BaseException as error:
-            result = error
-        self._done.put((task, result))
-
-    async def _count_threads(self) -> None:
-        with suppress(OSError, AttributeError):  # `finished` reports a lost scheduler.
-            threads_by_worker = await self._client.nthreads()
-            self._threads = sum(threads_by_worker.values())
+    def _threads_by_worker(self) -> list[int]:
+        return [worker.threads for worker in self._surveyor.latest.workers.values()]
 
     def _check_scheduler(self) -> None:
         if self._client.status != "running":

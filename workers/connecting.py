@@ -3,7 +3,7 @@
 import logging
 import warnings
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .errors import ClusterError
 
@@ -67,6 +67,11 @@ def connect(address: str, stack: ExitStack) -> "Client":
             "that `dask scheduler` is running, and any TLS settings"
         ) from error
     return client
+
+
+def check(client: Any) -> None:
+    if getattr(client, "status", None) != "running" or client.asynchronous:
+        raise ClusterError("client= takes a running, synchronous distributed.Client")
 
 
 def _close(client: "Client") -> None:

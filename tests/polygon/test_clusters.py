@@ -17,7 +17,7 @@ from processes import Processes, all_end
 from users_code import install, scores
 
 import polygon
-from polygon.workers import connecting
+from polygon.workers import connecting, roster
 from polygon.workers.errors import ClusterError
 
 pytestmark = pytest.mark.slow
@@ -91,7 +91,8 @@ def test_an_edited_helper_is_never_stale_on_a_long_lived_cluster(cluster):
         assert row["score"] == pytest.approx(level**2)
 
 
-def test_a_worker_without_the_clients_package_is_named(cluster):
+def test_a_worker_without_the_clients_package_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(roster, "FIRST_TRIAL_SECONDS", 0.01)
     source = "def fit(X, y): return lambda Z: Z[:, 0] > 0.5"
     install("site", "rare_package", "2.0", source)
     sys.path.insert(0, str(Path("site").resolve()))
