@@ -41,8 +41,8 @@ _READING = {
     "header": "Whether the first row holds the names. Default: worked out from the file.",
     "skip": "Lines to skip above the table.",
     "sheet": "The sheet of a workbook.",
-    "missing": "Other spellings of a missing cell.",
-    "encoding": "The file's text encoding.",
+    "missing": "Other spellings of a missing cell; 'age=99' applies to one column.",
+    "encoding": "The file's text encoding. Default: Unicode, or else Windows-1252.",
 }
 _SELECTING = {
     "units": "A SPEC such as 'model-b:n=50', or a list of them. Default: all.",

@@ -11,7 +11,8 @@ from ..registry import UNITS
 from ..specs import Specs
 from ..studies.assessment import assess_table
 from ..studies.taskin import reproduce_taskin
-from ..tables.table import Columns, read_table
+from ..tables.cells import Columns
+from ..tables.table import read_table
 from .parameters import Location, documented, reading_options, running_options
 
 PAPERS = ("nedelko", "taskin")
@@ -50,7 +51,7 @@ def assess(
     skip: int = 0,
     sheet: str | int | None = None,
     missing: Sequence[str] = (),
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Assessment:
     """Find which method suits a table, by its training and cross-validated errors.
 
@@ -99,7 +100,7 @@ def reproduce(
     skip: int = 0,
     sheet: str | int | None = None,
     missing: Sequence[str] = (),
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Nedelko | Taskin:
     """Repeat the study of one of the two papers that Polygon follows.
 
@@ -163,7 +164,7 @@ def table_unit(
     skip: int = 0,
     sheet: str | int | None = None,
     missing: Sequence[str] = (),
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> None:
     """Register the stand-ins for a table as a unit, for use with any other function.
 

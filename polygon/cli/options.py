@@ -96,8 +96,8 @@ READING = {
     "header": _switch("--header/--no-header", "Whether the first row holds the names."),
     "skip": _option(int, "--skip", "LINES", "Lines to skip above the table."),
     "sheet": _option(str, "--sheet", "NAME", "The sheet of a workbook."),
-    "missing": _option(_MANY, "--missing", "TEXT", "Another spelling of a missing cell."),
-    "encoding": _option(str, "--encoding", "NAME", "Default: utf-8."),
+    "missing": _option(_MANY, "--missing", "TEXT", "A mark of a missing cell, or COLUMN=MARK."),
+    "encoding": _option(str, "--encoding", "NAME", "Default: Unicode, or else Windows-1252."),
 }
 FORMAT = {"format": _option(Format, "--format", None, "Default: table.")}
 OUTPUT = {**FORMAT, "plot": _option(str, "--plot", "FILE", "Also draw it, as .png, .svg or .pdf.")}

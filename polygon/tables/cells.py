@@ -1,17 +1,24 @@
 """The cells of a table before they have types, the options for reading them, and size limits."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from polygon.errors import InputError
+from polygon.errors import InputError, unknown
 
-LIMITS = {"bytes": 200_000_000, "rows": 1_000_000, "columns": 2_000, "cells": 10_000_000}
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+LIMITS = {"bytes": 200_000_000, "rows": 1_000_000, "cells": 10_000_000}
+
+Columns = str | int | Iterable[str | int]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass
 class Reading:
     """How a file is written. What is left at None is worked out from the file."""
 
@@ -21,49 +28,95 @@ class Reading:
     skip: int = 0
     sheet: str | int | None = None
     missing: Sequence[str] = ()
-    encoding: str = "utf-8"
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         words = {"tab": "\t", "\\t": "\t", "space": " "}
-        object.__setattr__(self, "delimiter", words.get(self.delimiter or "", self.delimiter))
-        marks = [self.missing] if isinstance(self.missing, str) else self.missing
-        object.__setattr__(self, "missing", tuple(str(mark).strip() for mark in marks))
+        self.delimiter = words.get(self.delimiter or "", self.delimiter)
+        self.missing = [str(mark).strip() for mark in np.atleast_1d(self.missing)]
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\"'\r\n"):
-            raise InputError(
-                f"--delimiter takes one character, 'tab' or 'space', not {self.delimiter!r}"
-            )
+            raise InputError("--delimiter takes one character, 'tab' or 'space'")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}")
         if self.skip < 0:
             raise InputError(f"--skip takes a number of lines, 0 or more, not {self.skip}")
 
-    @property
-    def blanks(self) -> tuple[str, ...]:
-        """Every spelling of a missing cell."""
-        return (*MISSING, *self.missing)
 
-
-@dataclass(frozen=True)
 class Cells:
-    """Named columns, and the place of each row in its source, for messages."""
+    """Named columns, and the line or row of the source that each row came from."""
 
-    names: list[str]
-    columns: list[pa.Array]
-    places: Sequence[int]
-    place_word: str = "row"
-    delimiter: str | None = None
-    notes: tuple[str, ...] = ()
+    def __init__(self, names: list[str], columns: list[pa.Array], places: Any, word: str) -> None:
+        names = [tidy(name) or f"column{i}" for i, name in enumerate(names, 1)]
+        if not len(places):
+            raise InputError("the table has no rows of data; check the source, --skip and --header")
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"two columns are named {twice[0]!r}; rename one, or pass --no-header")
+        self.columns = dict(zip(names, columns, strict=True))
+        self.places = np.asarray(places)
+        self.word = word
+        self.delimiter = ""
+        self.notes: list[str] = []
+        self.problems: list[str] = []  # What needs the user's decision.
 
-    def where(self, row: int) -> str:
-        return f"{self.place_word} {self.places[row]}"
+    def where(self, row: int | np.integer) -> str:
+        return f"{self.word} {self.places[row]}"
+
+    def add(self, target: Any) -> str:
+        """Add a target that came as values, and give its name."""
+        name = str(getattr(target, "name", None) or "target")
+        if np.shape(target) != self.places.shape:
+            raise InputError(f"the target needs a value for each of the {len(self.places)} rows")
+        if name in self.columns:
+            raise InputError(f"the target {name!r} is also among the inputs; pass its name instead")
+        self.columns[name] = to_array(target)
+        return name
+
+    def keep_rows(self, chosen: NDArray[np.bool_]) -> None:
+        self.columns = {name: column.filter(chosen) for name, column in self.columns.items()}
+        self.places = self.places[chosen]
+
+    def find(self, column: object) -> str:
+        """The name of a column that is given by its name, its number from 1, or "last"."""
+        name = tidy(str(column))
+        numbered = {str(i): each for i, each in enumerate(self.columns, 1)}
+        if name in self.columns:
+            if not isinstance(column, str) and numbered.get(name) != name:
+                raise InputError(f"{name} may be a column's name or its number; pass {name!r}")
+            return name
+        alike = [each for each in self.columns if each.casefold() == name.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        if name == "last" or name in numbered:
+            return numbered.get(name) or list(self.columns)[-1]
+        if name.lstrip("-").isdecimal():
+            raise InputError(f"there is no column {name}; choose 1 to {len(numbered)}, or 'last'")
+        raise unknown("column", name, self.columns)
+
+    def find_all(self, columns: Columns) -> set[str]:
+        return set(map(self.find, [columns] if isinstance(columns, str | int) else columns))
+
+
+def to_array(values: Any) -> pa.Array:
+    """One column as an Arrow array; as text if its values are of several types."""
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        array = pa.array([None if value is None else str(value) for value in values], pa.string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def tidy(text: str) -> str:
+    """One spelling for names and labels that look the same."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def check_size(**sizes: int) -> None:
     """Refuse a table beyond `LIMITS`."""
-    sizes["cells"] = sizes.get("rows", 0) * sizes.get("columns", 0)
     for what, size in sizes.items():
         if size > LIMITS[what]:
-            raise InputError(
-                f"{size:,} {what} are over the limit of {LIMITS[what]:,}; "
-                "use a sample of the rows, or fewer columns"
-            )
+            raise InputError(f"over the limit of {LIMITS[what]:,} {what}; use a part of the table")
+
+
+def matches(text: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which cells match the pattern in full."""
+    return np.asarray(pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False))

@@ -1,146 +1,127 @@
-"""Files and in-memory tables, each taken apart into cells by the library for its format."""
+"""Files and in-memory tables, each taken apart into cells."""
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import arff
-import clevercsv
-import duckdb
+import fsspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from bs4 import UnicodeDammit
+from python_calamine import CalamineWorkbook
 
 from polygon.errors import InputError, unknown
-from polygon.tables.cells import Cells, Reading, check_size
+from polygon.tables.cells import LIMITS, Cells, Reading, check_size, to_array
+from polygon.tables.grid import SAMPLE_ROWS, Row, from_rows
 
-SAMPLE_ROWS = 50
-SAMPLE_WIDTH = 4_000  # the sniffer's time is quadratic in the length of a cell
-
-Row = tuple[int, list[str]]  # a line number and the cells on that line
+# Quoted text, a brace, a comment or a bare word. Commas and spaces only separate them.
+_ARFF_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}%]+""")
 
 
-def from_file(path: Path, reading: Reading, target: str | None) -> Cells:
-    """Read a file by its extension. A first row that holds the name `target` is a header."""
+def from_file(path: Path, reading: Reading, target: object) -> Cells:
+    """Read a file by its extension. A row on top that holds the name `target` is the header."""
+    name = target if isinstance(target, str) and not target.isdecimal() else None
     try:
-        check_size(bytes=path.stat().st_size)
-        match path.suffix.lower():
-            case ".parquet" | ".pq":
-                with pq.ParquetFile(path) as file:
-                    check_size(rows=file.metadata.num_rows, columns=len(file.schema_arrow))
-                    return from_memory(file.read())
-            case ".xlsx" | ".xlsm" | ".xls" | ".ods":
-                return _workbook(path, reading, target)
-            case ".arff":
-                return _arff(_text(path, reading))
-            case _:
-                return _delimited(_text(path, reading), reading, target)
-    except (OSError, pa.ArrowException, CalamineError, arff.ArffException) as error:
+        with fsspec.filesystem("file").open(str(path), compression="infer") as file:
+            content = file.read(LIMITS["bytes"] + 1)
+        check_size(bytes=len(content))
+        if path.suffix.lower() in (".parquet", ".pq"):
+            table = pq.ParquetFile(pa.BufferReader(content))
+            check_size(cells=table.metadata.num_rows * len(table.schema_arrow))
+            return from_memory(table.read())
+        if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+            return _workbook(content, reading, name)
+        if reading.encoding or not content:
+            text = content.decode(reading.encoding or "utf-8").removeprefix("\ufeff")
+        else:
+            text = str(UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup)
+    except InputError:
+        raise
+    except Exception as error:  # Every codec and format has errors of its own.
         cause = getattr(error, "strerror", None) or " ".join(str(error).split()).rstrip(".")
-        raise InputError(
-            f"cannot read the file: {cause}; check its path, extension and contents"
-        ) from error
+        raise InputError(f"cannot read it: {cause}; check its path, type and --encoding") from error
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if ".arff" in path.name.lower():
+        return _arff(lines)
+    lines = lines[reading.skip :]
+    delimiter = reading.delimiter or _delimiter(list(islice(filter(None, lines), SAMPLE_ROWS)))
+    cells = from_rows(_split(lines, delimiter, reading.skip), "line", reading.header, name)
+    cells.delimiter = delimiter
+    if path.suffix == ".zip":
+        cells.notes.append(f"{file.name!r}, the first file in the archive, was read")
+    return cells
 
 
 def from_memory(data: Any) -> Cells:
     """Take apart a pandas, Polars or Arrow table, or a 2-D array."""
     if hasattr(data, "iloc") and data.ndim == 2:
         # pandas' own export to Arrow fails on a column that mixes numbers and text.
-        check_size(rows=data.shape[0], columns=data.shape[1])
-        names, columns = zip(*data.items(), strict=True) if data.shape[1] else ((), ())
+        columns = list(data.items())
     elif hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        table = pa.table(data)
-        check_size(rows=table.num_rows, columns=table.num_columns)
-        names = table.column_names
-        columns = table.columns
+        data = pa.table(data)
+        columns = list(zip(data.column_names, data.columns, strict=True))
     else:
         data = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
         if data.ndim != 2:
-            raise InputError(
-                "not a table; pass a path, a pandas, Polars or Arrow table, or a dense 2-D array"
-            )
-        check_size(rows=data.shape[0], columns=data.shape[1])
-        names = ("",) * data.shape[1]
-        columns = tuple(data.T)
-    arrays = [to_array(column) for column in columns]
-    rows = len(arrays[0]) if arrays else 0
-    return Cells([str(name) for name in names], arrays, range(1, rows + 1))
+            raise InputError("not a table; pass a path, a data frame or a dense 2-D array")
+        columns = [("", column) for column in data.T]
+    check_size(rows=len(data), cells=len(data) * len(columns))
+    arrays = [to_array(values) for _, values in columns]
+    return Cells([str(name) for name, _ in columns], arrays, np.arange(len(data)) + 1, "row")
 
 
-def to_array(values: Any) -> pa.Array:
-    """One column as an Arrow array; as text if its values are of several types."""
-    try:
-        array = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        array = pa.array([None if value is None else str(value) for value in values], pa.string())
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+def _delimiter(sample: list[str]) -> str:
+    """The delimiter that splits most lines into one number of cells. The first wins a tie."""
+    scores: dict[str, float] = {}
+    for delimiter in "\t;,| ":
+        widths = Counter({0: 0})
+        with suppress(InputError):
+            widths.update(len(row) for _, row in _split(sample, delimiter, 0) if len(row) > 1)
+        scores[delimiter] = max(widths.values())
+    # Spaces are mostly within cells, unless they line numbers up.
+    aligned = sum(bool(re.match(r"[^,;|]*\d\.?  +(?!\d+:)\S", line)) for line in sample)
+    scores[" "] *= 2 if 2 * aligned > len(sample) else 0.5
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
-def _text(path: Path, reading: Reading) -> str:
-    try:
-        return path.read_text(reading.encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"unknown --encoding {reading.encoding!r}; try cp1252 or utf-16") from None
-    except UnicodeError as error:
-        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        line = before.count(b"\n") + 1
-        raise InputError(
-            f"line {line} is not {reading.encoding} text; unpack the file if it is compressed, "
-            "or pass its --encoding, such as cp1252 or utf-16"
-        ) from None
-
-
-def _delimited(text: str, reading: Reading, target: str | None) -> Cells:
-    check_size(rows=text.count("\n") - reading.skip - 1)
-    lines = [line.strip(" ") for line in text.split("\n")[reading.skip :]]
-    # Padding says nothing about the delimiter, and hides the spaces that do delimit.
-    head = (line[:SAMPLE_WIDTH] for line in islice(filter(None, lines), SAMPLE_ROWS))
-    sample = re.sub(" +", " ", "\n".join(head)).replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(reading.delimiter or ",;\t| "))
-    delimiter = reading.delimiter or (dialect and dialect.delimiter) or ","
+def _split(lines: list[str], delimiter: str, skipped: int) -> Iterator[Row]:
+    sample = "\n".join(lines[:SAMPLE_ROWS])
     if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+        lines = [line.replace("\t", " ").replace('\\"', '""') for line in lines]  # R writes \".
+    has_single_quotes = "'" in sample and re.search(r"(?m)(^|[,;\t| ])'[^'\n]*'($|[,;\t|])", sample)
     reader = csv.reader(
-        (line + "\n" for line in lines),
+        (line.rstrip(" ") + "\n" for line in lines),
         delimiter=delimiter,
-        quotechar="'" if dialect and dialect.quotechar == "'" else '"',
+        quotechar="'" if has_single_quotes and '"' not in sample else '"',
         skipinitialspace=True,
         strict=True,
     )
-    filled = len(lines) - lines.count("")
-    rows: list[Row] = []
-    line = reading.skip + 1
+    number = skipped + 1
     try:
         for row in reader:
-            if len(rows) < SAMPLE_ROWS:  # enough to refuse a large file before it is parsed
-                check_size(rows=filled - 1, columns=len(row))
-            rows.append((line, row))
-            line = reading.skip + reader.line_num + 1
+            yield number, row
+            number = skipped + reader.line_num + 1
     except csv.Error as error:
-        cause = str(error).replace("\t", "tab")
-        raise InputError(
-            f"line {line} has a broken quoted cell ({cause}); mend its quotes, or check --delimiter"
-        ) from None
-    return replace(_from_rows(rows, "line", reading, target), delimiter=delimiter)
+        raise InputError(f"line {number} has a broken quote; check it and --delimiter") from error
 
 
-def _workbook(path: Path, reading: Reading, target: str | None) -> Cells:
-    with CalamineWorkbook.from_path(path) as book:
-        names = book.sheet_names
-        name = str(reading.sheet)
-        if reading.sheet is not None:
-            numbered = {str(number): each for number, each in enumerate(names, 1)}
-            if name not in names and name not in numbered:
-                raise unknown("--sheet", name, names)
-            names = [name if name in names else numbered[name]]
-        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
-    prose = [sheet.name for sheet in sheets if sheet.width == 1]
+def _workbook(content: bytes, reading: Reading, target: str | None) -> Cells:
+    book = CalamineWorkbook.from_filelike(BytesIO(content))
+    names = book.sheet_names
+    if reading.sheet is not None:
+        known = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
+        if str(reading.sheet) not in known:
+            raise unknown("--sheet", str(reading.sheet), names)
+        names = [known[str(reading.sheet)]]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    notes = [f"sheet {s.name!r} has one column and was not read" for s in sheets if s.width == 1]
     sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets[:1]
     if len(sheets) > 1:
         filled = ", ".join(repr(sheet.name) for sheet in sheets)
@@ -151,106 +132,42 @@ def _workbook(path: Path, reading: Reading, target: str | None) -> Cells:
             return repr(cell).removesuffix(".0").replace(".", reading.decimal or ".")
         return str(cell)
 
-    rows: list[Row] = []
-    for sheet in sheets:
-        check_size(rows=sheet.height - 1, columns=sheet.width)
-        grid = sheet.to_python(skip_empty_area=False)
-        rows = [(number, [spell(cell) for cell in row]) for number, row in enumerate(grid, 1)]
-    cells = _from_rows(rows[reading.skip :], "row", reading, target)
-    notes = (f"sheet {name!r} has one column and was not read" for name in prose)
-    return replace(cells, notes=(*notes, *cells.notes))
+    grid = sheets[0].to_python(skip_empty_area=False)[reading.skip :]
+    rows = enumerate(([spell(cell) for cell in row] for row in grid), reading.skip + 1)
+    cells = from_rows(rows, "row", reading.header, target)
+    cells.notes[:0] = notes
+    return cells
 
 
-def _arff(text: str) -> Cells:
-    # Weka reads "integer" as any number, where this library would cut off the fraction.
-    text = re.sub(r"(?im)^([ \t]*@attribute\s.*\s)integer[ \t]*$", r"\1numeric", text)
-    content = arff.loads(text, return_type=arff.DENSE_GEN)
-    names = [name for name, _ in content["attributes"]]
-    check_size(rows=len(re.findall(r"(?m)^[ \t]*[^%@\s]", text)), columns=len(names))
-    rows = arff.loads(text)["data"]  # unlike the lazy read above, this names a faulty line
-    columns = [
-        to_array(values).dictionary_encode() if isinstance(declared, list) else to_array(values)
-        for (_, declared), *values in zip(content["attributes"], *rows, strict=True)
-    ]
-    return Cells(names, columns, range(1, len(rows) + 1), "data row")
+def _arff(lines: list[str]) -> Cells:
+    """Weka's format, with dense or sparse rows. Nominal attributes become dictionary columns."""
+    names: list[str] = []
+    levels: list[list[str]] = []  # Empty unless the attribute is nominal.
+    rows: dict[int, list[str]] = {}
+    for number, line in enumerate(lines, 1):
+        words = [_unquote(token) for token in _ARFF_WORD.findall(line) if token[0] != "%"]
+        keyword = words[0].lower() if words else ""
+        if keyword == "@attribute" and len(words) > 2 and words[2].lower() != "relational":
+            names.append(words[1])
+            levels.append(words[3:-1] if words[2] == "{" else [])
+        elif keyword not in ("", "@relation", "@data"):
+            if keyword == "{":  # Pairs of an index and a value. The rest are 0, or the first level.
+                given = dict(zip(words[1:-1:2], words[2:-1:2], strict=False))
+                words = [given.pop(str(i), (each or ["0"])[0]) for i, each in enumerate(levels)]
+                words += given
+            if len(words) != len(names):
+                raise InputError(f"line {number} does not fit the {len(names)} ARFF attributes")
+            rows[number] = words
+            check_size(rows=len(rows), cells=len(rows) * len(names))
+    columns = []
+    for declared, *values in zip(levels, *rows.values(), strict=True):
+        if declared and (strangers := set(values) - {*declared, "?"}):
+            number = list(rows)[values.index(min(strangers))]
+            raise InputError(f"line {number}: {min(strangers)!r} is not a declared value")
+        column = pa.array(values, pa.string())
+        columns.append(column.dictionary_encode() if declared else column)
+    return Cells(names, columns, list(rows), "line")
 
 
-def _from_rows(rows: list[Row], word: str, reading: Reading, target: str | None) -> Cells:
-    """Turn rows of text into columns. Rows on top with one filled cell are titles."""
-    rows = [(number, row) for number, row in rows if "".join(row).strip()]
-    if not rows:
-        raise InputError("the table is empty; check the file and --skip")
-    wide = (i for i, (_, row) in enumerate(rows) if sum(bool(cell.strip()) for cell in row) > 1)
-    start = next(wide, None)
-    if start is None:
-        raise InputError("the table has only one column; pass the right --delimiter")
-    if reading.header is False and len(rows[0][1]) == len(rows[start][1]):
-        start = 0
-    notes = [f"{word} {number} was skipped as a title" for number, _ in rows[:start]]
-    rows = rows[start:]
-    top, heading = rows[0]
-    first = [cell.strip() for cell in heading]
-    faults = list(_faults(rows, word))
-    if faults:
-        others = ", ".join(str(number) for number, _ in faults[1:6])
-        if len(faults) > 6:
-            others += ", ..."
-        also = f" (also at fault: {word} {others})" if others else ""
-        raise InputError(
-            f"{word} {faults[0][0]} {faults[0][1]}{also}; mend the file, "
-            "or pass --skip if the table starts lower, or --delimiter"
-        )
-    header = reading.header
-    if header is None:
-        header = target in first or _has_header(rows[:SAMPLE_ROWS], word, reading)
-        if not header:
-            notes.append(f"{word} {top} was read as data; pass --header if it holds column names")
-    if header:
-        rows = rows[1:]
-        again = [number for number, row in rows if row == heading]
-        if again:
-            raise InputError(
-                f"{word} {again[0]} repeats the header; delete it, or pass --no-header"
-            )
-    check_size(rows=len(rows), columns=len(first))
-    names = first if header else [""] * len(first)
-    # A separator at the end of every line makes no column.
-    while not names[-1] and not any("".join(row[len(names) - 1 :]).strip() for _, row in rows):
-        names = names[:-1]
-    columns = [
-        pa.array([row[i] if i < len(row) else "" for _, row in rows], pa.string())
-        for i in range(len(names))
-    ]
-    return Cells(names, columns, [number for number, _ in rows], word, notes=tuple(notes))
-
-
-def _faults(rows: list[Row], word: str) -> Iterator[tuple[int, str]]:
-    """The rows that do not fit under the first one, each with the reason."""
-    top, first = rows[0]
-    width = max((i for i, cell in enumerate(first, 1) if cell.strip()), default=0)
-    for number, row in rows[1:]:
-        if len(row) < width or "".join(row[len(first) :]).strip():
-            yield number, f"has {len(row)} cell(s) where {word} {top} has {len(first)}"
-
-
-def _has_header(rows: list[Row], word: str, reading: Reading) -> bool:
-    """DuckDB's verdict on the first row, unless that row also looks like the ones below it."""
-    width = len(rows[0][1])
-    sample = [[cell.strip() for cell in [*row, *[""] * width][:width]] for _, row in rows]
-    sample = [["" if c in reading.blanks else c.replace(",", ".") for c in row] for row in sample]
-    with TemporaryDirectory() as folder, duckdb.connect() as database:
-        path = Path(folder, "sample.csv")
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([cell[:100] for cell in row] for row in sample)
-        [(header,)] = database.execute(
-            "SELECT HasHeader FROM sniff_csv(?, delim=',', quote='\"', escape='\"', comment='', "
-            "skip=0, strict_mode=false, auto_type_candidates=['DOUBLE'])",
-            [str(path)],
-        ).fetchall()
-    for name, *below in zip(*sample, strict=True):
-        if header and name and (name in below or re.fullmatch(r"[-+]?[\d.]+", name)):
-            raise InputError(
-                f"{word} {rows[0][0]} may hold column names or data ({name!r} looks like a value); "
-                "pass --header or --no-header"
-            )
-    return bool(header)
+def _unquote(token: str) -> str:
+    return re.sub(r"\\([\\'\"%])", r"\1", token[1:-1]) if token[0] in "'\"" else token

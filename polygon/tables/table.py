@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,26 +11,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polygon.errors import InputError, public, unknown
-from polygon.tables.cells import Cells, Reading
-from polygon.tables.columns import (
-    Column,
-    Parsed,
-    decimal_mark,
-    pandas_type,
-    parse,
-    parse_anyhow,
-    tidy,
-)
-from polygon.tables.sources import from_file, from_memory, to_array
+from polygon.tables.cells import Columns, Reading
+from polygon.tables.columns import FEW_VALUES, Column, Parser
+from polygon.tables.numerals import decimal_mark
+from polygon.tables.sources import from_file, from_memory
 
 MAX_LEVELS = 1_000
 MAX_CLASSES = 100
-FEW_VALUES = 10
 
-Kind = Literal["classification", "regression"]
-Columns = str | int | Iterable[str | int]
-
-_IDENTIFIER_NAME = r"(?i:(.*[ _.])?id|index|row|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)"
+_IDENTIFIER_NAME = r"(?i:(.*[ _.])?id|index|row|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)|.ID"
+REASONS = {
+    "empty": "is empty",
+    "constant": "is constant",
+    "time": "holds dates or times",
+    "identifier": "looks like an identifier",
+    "levels": f"has over {MAX_LEVELS:,} labels",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +36,7 @@ class Table:
     name: str
     X: NDArray[np.float64]
     y: NDArray[Any]
-    kind: Kind
+    kind: Literal["classification", "regression"]
     columns: tuple[Column, ...]
     target: str
     classes: tuple[str, ...]
@@ -49,25 +44,14 @@ class Table:
     target_column: Column
     left_out: tuple[Column, ...]
     dtypes: tuple[str, ...]  # Of `columns`, as pandas would name them.
-    dropped: tuple[Column, ...] = ()  # Those given to `drop`.
-    group: Column | None = None
-    time: Column | None = None
+    dropped: tuple[Column, ...]  # Those given to `drop`.
+    group: Column | None
+    time: Column | None
 
     def summary(self) -> dict[str, Any]:
-        """What was read, in JSON's types. Columns given to `drop` were not read."""
+        """What was read, in JSON's types, without the columns given to `drop`."""
         roles = {"input": self.columns, "target": (self.target_column,), "left out": self.left_out}
-        columns = [
-            {
-                "name": column.name,
-                "type": column.type,
-                "levels": len(column.levels),
-                "missing": column.missing,
-                "mean": column.mean,
-                "role": role,
-            }
-            for role, group in roles.items()
-            for column in group
-        ]
+        columns = [c.summary() | {"role": role} for role, group in roles.items() for c in group]
         rows, inputs = self.X.shape
         counts = np.bincount(self.y).tolist() if self.classes else []
         return {
@@ -102,7 +86,7 @@ def read_table(
     skip: int = 0,
     sheet: str | int | None = None,
     missing: Sequence[str] = (),
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Table:
     """Read a file, a pandas, Polars or Arrow table, or a 2-D array.
 
@@ -111,54 +95,25 @@ def read_table(
     """
     if kind not in (None, "classification", "regression"):
         raise unknown("--kind", str(kind), ("classification", "regression"))
-    reading = Reading(
-        delimiter=delimiter,
-        decimal=decimal,
-        header=header,
-        skip=skip,
-        sheet=sheet,
-        missing=missing,
-        encoding=encoding,
-    )
+    reading = Reading(delimiter, decimal, header, skip, sheet, missing, encoding)
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     try:
-        named = target if isinstance(target, str) and not target.isdecimal() else None
-        cells = from_file(path, reading, named) if path else from_memory(source)
-        cells, goal = _with_target(cells, target)
-        dropped, kept, labelled = (_find_all(cells, each) for each in (drop, keep, categorical))
+        cells = from_file(path, reading, target) if path else from_memory(source)
+        goal = cells.add(target) if np.ndim(target) else cells.find(target)
+        dropped, kept, labelled = map(cells.find_all, (drop, keep, categorical))
         if goal in dropped:
-            raise InputError(f"{cells.names[goal]!r} is the target; take it out of --drop")
-        if kind == "classification":
-            labelled.add(goal)
-        grouping = None if group is None else _find(cells, group)
-        timing = None if time is None else _find(cells, time)
-        splitting = {i for i in (grouping, timing) if i is not None}
-        aside = dropped | (splitting - kept - {goal})
-        used = [i for i in range(len(cells.names)) if i not in aside]
-        decimal = decimal_mark(cells, used, reading)
-        parsed = {i: parse(cells, i, reading, decimal, i in labelled) for i in used}
-        parsed |= {i: parse_anyhow(cells, i, reading, decimal) for i in sorted(aside)}
-        notes = [*cells.notes]
-        if decimal == "," and not reading.decimal:
-            notes.append("commas in numbers were read as decimal marks; --decimal changes that")
-        present = ~np.isnan(parsed[goal].values)
-        if not present.all():
-            fault = (
-                f"{np.sum(~present)} row(s) with no value of the target {cells.names[goal]!r}, "
-                f"first at {cells.where(int(present.argmin()))}"
-            )
-            if not drop_missing_target:
-                raise InputError(f"found {fault}; fill them in, or pass --drop-missing-target")
-            notes.append(f"dropped {fault}")
-            parsed = {i: column.rows(present) for i, column in parsed.items()}
-        described = {i: parsed[i].describe("named") for i in splitting}
-        unused = {i: parsed.pop(i) for i in sorted(aside)}
-        y = _target(parsed.pop(goal), kind, notes)
-        inputs, left_out = _inputs(parsed, kept, labelled, notes)
-        dtypes = {
-            column.name: pandas_type(column, cells.columns[i].type, i in labelled)
-            for i, column in parsed.items()
-        }
+            raise InputError(f"{goal!r} is the target; take it out of --drop")
+        group, time = (None if each is None else cells.find(each) for each in (group, time))
+        unused = dropped | ({group, time} - kept - {goal})
+        decimal = decimal or decimal_mark(cells, [c for c in cells.columns if c not in unused])
+        parser = Parser(cells, decimal, reading.missing, kept, labelled, unused)
+        y = _target(parser, goal, kind, drop_missing_target)
+        columns = {name: _judge(parser, name, dropped) for name in cells.columns if name != goal}
+        if cells.problems:
+            raise InputError("\n  ".join(cells.problems))
+        inputs = [c for c in columns.values() if not c.reason and c.name not in dropped]
+        if not inputs:
+            raise InputError("; ".join(["no input column is left", *cells.notes[-3:]]))
     except InputError as error:
         raise InputError(f"{path}: {error}" if path else str(error)) from error.__cause__
     return Table(
@@ -166,166 +121,81 @@ def read_table(
         X=np.column_stack([column.values for column in inputs]),
         y=y.values.astype(np.int64 if y.levels else np.float64),
         kind="classification" if y.levels else "regression",
-        columns=tuple(column.describe() for column in inputs),
-        target=y.name,
+        columns=tuple(inputs),
+        target=goal,
         classes=y.levels,
-        notes=tuple(notes),
-        target_column=replace(y.describe(), mean=_label_mean(y)) if y.levels else y.describe(),
-        left_out=(*left_out, *(described[i] for i in unused if i not in dropped)),
-        dropped=tuple(unused[i].describe(_reason(unused[i])) for i in sorted(dropped)),
-        group=None if grouping is None else described[grouping],
-        time=None if timing is None else described[timing],
-        dtypes=tuple(dtypes[column.name] for column in inputs),
+        notes=tuple(cells.notes),
+        target_column=y,
+        left_out=tuple(c for c in columns.values() if c.reason and c.name not in dropped),
+        dtypes=tuple(column.dtype for column in inputs),
+        dropped=tuple(c for c in columns.values() if c.name in dropped),
+        group=columns.get(group, y) if group else None,
+        time=columns.get(time, y) if time else None,
     )
 
 
-def _label_mean(y: Parsed) -> float | None:
-    """The mean of class labels that are all numbers, such as grades."""
-    if not all(re.fullmatch(r"-?\d+(\.\d+)?", level) for level in y.levels):
-        return None
-    return float(np.array(y.levels, dtype=np.float64)[y.values.astype(np.int64)].mean())
-
-
-def _with_target(cells: Cells, target: Any) -> tuple[Cells, int]:
-    """Name every column, add the target if it came as values, and give its index."""
-    if not cells.places:
-        raise InputError("the table has no rows of data; check the source, --skip and --header")
-    names = [tidy(name) or f"column{i}" for i, name in enumerate(cells.names, 1)]
-    twice = [name for name, count in Counter(names).items() if count > 1]
-    if twice:
-        raise InputError(
-            f"two columns are named {twice[0]!r}; rename one, "
-            "or pass --no-header and --skip the header"
-        )
-    cells = replace(cells, names=names)
-    if isinstance(target, str | int | np.integer):
-        return cells, _find(cells, target)
-    if np.shape(target) != (len(cells.places),):
-        raise InputError(
-            f"the target has shape {np.shape(target)}; pass a column's name or number, "
-            f"or one value for each of the {len(cells.places)} rows"
-        )
-    name = getattr(target, "name", None)
-    if name in names:
-        raise InputError(
-            f"the target {name!r} is also among the inputs; pass its name instead of its values"
-        )
-    names = [*names, name if name and isinstance(name, str) else "target"]
-    return replace(cells, names=names, columns=[*cells.columns, to_array(target)]), len(names) - 1
-
-
-def _find_all(cells: Cells, columns: Columns) -> set[int]:
-    return {_find(cells, c) for c in ([columns] if isinstance(columns, str | int) else columns)}
-
-
-def _find(cells: Cells, column: str | int | np.integer) -> int:
-    names = cells.names
-    name = tidy(str(column))
-    if name in names:
-        if not isinstance(column, str) and names.index(name) != column - 1:
-            raise InputError(
-                f"{name} may be a column's name or its number; pass the name as text, {name!r}"
-            )
-        return names.index(name)
-    alike = [i for i, each in enumerate(names) if each.casefold() == name.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    if name == "last":
-        return len(names) - 1
-    if re.fullmatch(r"-?\d+", name):
-        if not 1 <= int(name) <= len(names):
-            raise InputError(f"there is no column {name}; choose 1 to {len(names)}, or 'last'")
-        return int(name) - 1
-    error = unknown("column", name, names)
-    if cells.places[0] > 1 and any(re.fullmatch(r"column\d+", each) for each in names):
-        raise InputError(f"{error} (if the names are on a lower line, pass --skip)")
-    raise error
-
-
-def _target(y: Parsed, kind: str | None, notes: list[str]) -> Parsed:
-    """Settle the kind of task: the result has levels if it is classification."""
-    notes += y.notes
-    what = f"the target {y.name!r}"
+def _target(parser: Parser, name: str, kind: str | None, drop_missing: bool) -> Column:
+    """Read the target, and drop the rows that have none. It has levels if it is a class."""
+    cells = parser.cells
+    y = parser.parse(name, as_classes=kind == "classification")
+    if cells.problems:
+        return y
+    if y.missing:
+        present = ~np.isnan(y.values)
+        cell = cells.columns[name][present.argmin()].as_py()
+        rows = f"{y.missing} row(s) with no target, first at {cells.where(present.argmin())}"
+        if drop_missing:
+            cells.notes.append(f"dropped {rows}")
+            cells.keep_rows(present)
+        else:
+            option = "--categorical" if y.levels else "--keep"
+            hint = f", or {option} {name!r} if {cell!r} is a value" if cell else ""
+            cells.problems.append(f"found {rows}; pass --drop-missing-target{hint}")
+        y = replace(y, values=y.values[present], missing=0)
     distinct = len(np.unique(y.values))
-    if distinct < 2:
-        raise InputError(f"{what} is constant, so there is nothing to learn; pick another --target")
-    if y.type == "date":
-        raise InputError(f"{what} holds dates; pick another --target, or --kind classification")
-    if y.type == "categorical" and kind == "regression":
-        raise InputError(f"{what} holds labels, not numbers; pass --kind classification")
     if y.type == "number" and kind is None:
-        whole = bool(np.all(y.values == np.round(y.values)))
-        if distinct == 2 or (whole and distinct <= min(FEW_VALUES, len(y.values) / 2)):
-            y = y.as_categories()
-        if whole and 2 < distinct <= MAX_CLASSES:
+        is_whole = np.all(y.values % 1 == 0)
+        if distinct == 2 or (is_whole and distinct <= min(FEW_VALUES, len(y.values) / 2)):
+            y = y.as_categories(y.mean)
+        if is_whole and 2 < distinct <= MAX_CLASSES:
             read, other = ("classes", "regression") if y.levels else ("amounts", "classification")
-            notes.append(
-                f"{what} has {distinct} distinct whole numbers, read as {read}; "
-                f"--kind {other} changes that"
-            )
-    if len(y.levels) > MAX_CLASSES:
-        raise InputError(
-            f"{what} has {distinct:,} classes, over the limit of {MAX_CLASSES}; "
-            "merge some, or pass --kind regression if they are amounts"
-        )
-    if y.levels:
-        counts = np.bincount(y.values.astype(np.int64))
-        notes += [
-            f"class {y.levels[code]!r} has one row, so it is never predicted when held out"
-            for code in np.flatnonzero(counts == 1)
-        ]
+            parser.note(name, f"has {distinct} values, read as {read}; --kind {other} changes that")
+    if distinct < 2:
+        parser.ask(name, "is constant or empty; pick another --target")
+    elif y.type == "date":
+        parser.ask(name, "holds dates; pick another --target, or pass --kind classification")
+    elif y.levels and kind == "regression":
+        parser.ask(name, "holds labels, not numbers; pass --kind classification")
+    elif len(y.levels) > MAX_CLASSES:
+        parser.ask(name, f"has {distinct:,} classes, over {MAX_CLASSES}; merge some, or see --kind")
+    elif y.levels:
+        for code in np.flatnonzero(np.bincount(y.values.astype(np.int64)) == 1):
+            cells.notes.append(f"class {y.levels[code]!r} has one row, so it cannot be predicted")
     return y
 
 
-def _inputs(
-    parsed: dict[int, Parsed], kept: set[int], labelled: set[int], notes: list[str]
-) -> tuple[list[Parsed], list[Column]]:
-    """Split the columns into inputs and those left out."""
-    inputs = []
-    left_out = []
-    reasons = []
-    for index, column in parsed.items():
-        notes += column.notes
-        reason = _unusable(column, index in labelled)
-        if reason and index not in kept:
-            left_out.append(column.describe(_reason(column)))
-            reasons.append(f"column {column.name!r} {reason}")
-            notes.append(f"{reasons[-1]} and was left out; --keep {column.name!r} keeps it")
-        elif len(column.levels) > MAX_LEVELS:
-            raise InputError(
-                f"column {column.name!r} has {len(column.levels):,} levels, over the limit of "
-                f"{MAX_LEVELS:,}; merge some, or pass --drop {column.name!r}"
-            )
-        else:
-            inputs.append(replace(column, type="categorical") if column.type == "date" else column)
-    if not inputs:
-        why = f" ({', '.join(reasons[:3])})" if reasons else ""
-        raise InputError(f"no input column is left{why}; check --drop, --keep and --delimiter")
-    return inputs, left_out
-
-
-def _reason(column: Parsed) -> str:
-    words = _unusable(column, False) or ""
-    return next((each for each in ("identifier", "time", "constant", "empty") if each in words), "")
-
-
-def _unusable(column: Parsed, labelled: bool) -> str | None:
-    """Why a method should not learn from this column, if there is a reason."""
-    present = column.present
+def _judge(parser: Parser, name: str, dropped: set[str]) -> Column:
+    """Read a column, and give the reason if a method should not learn from it."""
+    column = parser.parse(name)
+    present = column.values[~np.isnan(column.values)]
     distinct = len(np.unique(present))
-    if distinct == 0:
-        return "is empty"
-    if distinct == 1 and len(present) == len(column.values):
-        return "is constant"
-    if column.type == "date":
-        return "holds dates or times"
-    if labelled or distinct < FEW_VALUES or 2 * distinct <= len(present):
-        return None
-    if column.type == "categorical":
-        return f"looks like an identifier ({distinct} labels in {len(present)} rows)"
-    if np.all(present == np.round(present)):
-        if distinct == len(column.values) == np.ptp(present) + 1:
-            return "looks like an identifier (it numbers the rows)"
-        if re.fullmatch(_IDENTIFIER_NAME, column.name):
-            return "looks like an identifier (by its name)"
-    return None
+    is_varied = distinct >= FEW_VALUES and 2 * distinct > len(present)
+    counts_rows = is_varied and distinct == len(column.values) == np.ptp(present) + 1
+    is_key = column.levels or counts_rows or re.fullmatch(_IDENTIFIER_NAME, name)
+    is_labelled = name in parser.labelled
+    reasons = {
+        "named": name in parser.unused and name not in dropped,
+        "empty": distinct == 0,
+        "constant": distinct == 1 and not column.missing,
+        "time": column.type == "date",
+        "identifier": is_varied and is_key and np.all(present % 1 == 0) and not is_labelled,
+        "levels": len(column.levels) > MAX_LEVELS,
+    }
+    if reasons["levels"] and (is_labelled or name in parser.kept):
+        parser.ask(name, f"has {distinct:,} levels, over {MAX_LEVELS:,}; pass --drop {name!r}")
+    reason = next((reason for reason, holds in reasons.items() if holds), "")
+    if not reason or name in parser.kept:
+        return column
+    remedy = "" if reasons["levels"] else f"; --keep {name!r} keeps it"
+    parser.note(name, f"{REASONS.get(reason)} and was left out{remedy}")
+    return replace(column, reason=reason)

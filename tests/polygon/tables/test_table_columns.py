@@ -93,7 +93,7 @@ def test_distinct_whole_numbers_are_no_identifier():
 
 
 def test_numbers_among_labels_are_reported():
-    assert "8 number(s) were read as labels" in read(columns={"c": ["a", "b", 1] * 8}).notes[0]
+    assert "its numbers were read as labels" in read(columns={"c": ["a", "b", 1] * 8}).notes[0]
 
 
 def test_dropped_rows_are_reported():
@@ -116,7 +116,7 @@ def test_dropped_rows_are_reported():
         ({"target": 1, "columns": {1: -x}}, "name or its number"),
         ({"drop": "y"}, "is the target"),
         ({"drop": "x"}, "no input column"),
-        ({"columns": {"c": [1, 2, "oops"] * 8}}, "row 3: 'oops'"),
+        ({"columns": {"c": [1, 2, "oops"] * 8}}, "row 3: column 'c' has 'oops'"),
         ({"columns": {"c": [[1, 2]] * N}}, "--drop 'c'"),
         ({"decimal": ";"}, "--decimal"),
         ({"delimiter": "::"}, "--delimiter"),

@@ -1,6 +1,10 @@
 """A file with any common habit gives the values it was written from, or a message."""
 
+import bz2
+import gzip
 import json
+import lzma
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -57,6 +61,27 @@ TWINS = {
     "quotes": "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in ROWS),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "typographic minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows-1252": CLEAN.replace("size", "size m²").encode("cp1252"),
+    "title with the delimiter": "Prices, March\n" + CLEAN,
+    "title as wide as the table": "Prices, Rome, March\n" + CLEAN,
+    "title wider than the table": "Prices, Rome, Oslo, Bern, 2024\n\n" + CLEAN,
+    "titles of two cells": "Source,Survey,\nUpdated,2020,\n" + CLEAN,
+    "title with a comma over semicolons": "Prices, March\n" + EUROPEAN,
+    "title with spaces over tabs": "Prices of 2024\n" + CLEAN.replace(",", "\t"),
+    "Excel's sep line": "sep=;\n" + EUROPEAN,
+    "comments": "# made by a script\n# seed: 1, runs: 4\n" + CLEAN,
+    "footnotes": CLEAN + "\nSource: a survey,,\nAll in euros\n",
+    "single quotes": CLEAN.replace("Rome", "'Rome'"),
+    "thousands": CLEAN.replace("1200.5", '"1,200.5"'),
+    "thousands by points": EUROPEAN.replace("1200", "1.200"),
+    "thousands by spaces": EUROPEAN.replace("1200", "1\N{NO-BREAK SPACE}200"),
+    "currency": "size,city,price\n" + "".join(f"{a},{b},{c} €\n" for a, b, c in ROWS[1:]),
+    "spaces and a tab": "".join(f'{a or "?":>6}   "{b}"\t{c}\n' for a, b, c in ROWS),
+    **{
+        f"gap as {mark}": CLEAN.replace("\n,", f"\n{mark},")
+        for mark in ["#DIV/0!", "#VALUE!", "#N/A", "None", "null", "n.a.", "-", "..", "-9999"]
+    },
 }
 
 
@@ -68,12 +93,9 @@ def test_twin_of_the_clean_file(read, habit):
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        (CLEAN.replace("\n,", "\nlost,"), "line 3: 'lost'.*--missing", {"missing": ["lost"]}),
+        (CLEAN.replace("\n,", "\nlost,"), "line 3.*'lost'.*--missing", {"missing": ["lost"]}),
         (CLEAN.replace("\n,", "\ninf,"), "line 3.*infinity.*--missing=inf", {"missing": "inf"}),
-        (CLEAN.encode("utf-16"), "line 1.*--encoding", {"encoding": "utf-16"}),
-        ("Made,today\n" + CLEAN, "line 2 has 3.*line 1 has 2.*--skip", {"skip": 1}),
-        (CLEAN.replace("1200.5", '"1,200.5"'), "line 5: '1,200.5'.*--decimal", {"decimal": "."}),
-        (EUROPEAN.replace("1200", "1.200"), "line 5: '1.200,5'.*--decimal", {"decimal": ","}),
+        ("Made,today\n" + BODY, "line 1 has 2.*line 2 has 3.*--skip", {"skip": 1}),
         (CLEAN.replace("size", "2024"), "line 1.*--header or --no-header", {"header": True}),
         (CLEAN + "\n2,Kyiv,?\n", "line 7.*--drop-missing-target", {"drop_missing_target": True}),
     ],
@@ -90,13 +112,13 @@ def test_the_option_in_the_message_settles_it(read, content, message, options):
         ("", "empty"),
         ("a,b\n", "no rows"),
         ("a\n1\n2\n", "one column.*--delimiter"),
-        (CLEAN + "Part two\n1,Rome 2\n", r"line 6 has 1 cell.*also at fault: line 7"),
+        (CLEAN + "Part two\n1,Rome 2\n", "line 1 has 3 cells, but line 6 has 1, line 7 has 2"),
         (CLEAN + "1,Rome,2,3\n", "line 6 has 4"),
         (CLEAN + "5.75,Total,1214.25\n", "line 6.*totals"),
         (CLEAN.replace("Oslo", '"Oslo'), "line 3.*quote"),
         (CLEAN.replace("size", "city"), "two columns are named 'city'"),
-        ("w,y\n12 kg,1\n13 kg,2\n", "line 2: '12 kg'.*--categorical"),
-        ('a,b,y\n1,"two\nlines",1\nx,c,2\n3,c,3\n', "line 4: 'x'"),
+        ("w,y\n12 kg,1\n13 kg,2\n", "line 2.*'12 kg'.*--categorical"),
+        ('a,b,y\n1,"two\nlines",1\nx,c,2\n3,c,3\n', "line 4.*'x'"),
         ("x,s,e\nb,s,p\nx,y,e\n", "--header or --no-header"),
     ],
 )
@@ -118,19 +140,76 @@ def test_three_digits_after_the_mark_are_not_guessed(read, mark, other):
 def test_header_out_of_place(read):
     with pytest.raises(InputError, match="line 6 repeats the header"):
         read(CLEAN + CLEAN, "price")
-    with pytest.raises(InputError, match=r"unknown column 'price'.*--skip"):
-        read("Flat,,Sale\n" + CLEAN, "price")
+    assert_clean(read("Flat,,Sale\n" + CLEAN, "price"))
 
 
-def test_spaces_and_tabs_mixed(read):
-    text = "".join(f'{a or "?":>6}   "{b}"\t{c}\n' for a, b, c in ROWS)
-    with pytest.raises(InputError, match="--delimiter"):
-        read(text)
-    assert_clean(read(text, delimiter="space"))
+def test_numbers_aligned_by_spaces_before_a_tab(read):
     cars = '1.5  8   3504.  70\t"ford van"\n2.5  4   2372.  71\t"fiat 128"\n'
-    with pytest.raises(InputError, match=r"line 2.*--delimiter space"):
-        read(cars, 1)
-    assert read(cars, 1, delimiter="space").X.tolist() == [[8, 3504, 70, 1], [4, 2372, 71, 0]]
+    assert read(cars, 1).X.tolist() == [[8, 3504, 70, 1], [4, 2372, 71, 0]]
+
+
+@pytest.mark.parametrize("target", ["y", "last"])
+def test_title_with_the_delimiter_over_two_columns(read, target):
+    table = read("Measurements, March\na,y\n1.5,2.5\n0.5,3.5\n2.5,0.5\n", target)
+    assert (table.columns[0].name, table.y.tolist()) == ("a", [2.5, 3.5, 0.5])
+
+
+def test_first_row_with_a_gap_at_its_end_is_no_title(read):
+    assert read("1.5,Rome,\n2.5,Oslo,1\n3.5,Bern,2\n", 1).y.tolist() == [1.5, 2.5, 3.5]
+
+
+def test_evenly_spaced_first_row_may_be_names(read):
+    text = "900,902,904\n0.1,0.2,0.3\n0.4,0.1,0.5\n0.2,0.7,0.9\n"
+    with pytest.raises(InputError, match=r"line 1.*--header or --no-header"):
+        read(text)
+    assert read(text, header=True).target == "904"
+
+
+def test_row_names_as_r_writes_them(read):
+    table = read('"a" "b" "y"\n"Fiat 1" 1.5 "say \\"no\\"" 2.5\n"Ford" NA "x" 3.5\n', "y")
+    assert_array_equal(table.X, [[1.5, 0], [np.nan, 1]])
+    assert table.columns[1].levels == ('say "no"', "x")
+
+
+def test_header_that_lacks_a_name_is_not_taken_for_r(read):
+    with pytest.raises(InputError, match="line 1 has 2 cells, but line 2 has 3"):
+        read("a,y\n1.5,2,3\n2.5,4,5\n", "y")
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_compressed(read, module):
+    suffix = {gzip: "gz", bz2: "bz2", lzma: "xz"}[module]
+    assert_clean(read(module.compress(CLEAN.encode()), name=f"t[1].csv.{suffix}"))
+    assert_clean(read(module.compress(ARFF.encode()), name=f"t.arff.{suffix}"))
+    with pytest.raises(InputError, match="cannot read"):
+        read(module.compress(CLEAN.encode())[:-9], name=f"t.csv.{suffix}")
+
+
+def test_zip_says_which_file_was_read(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("train.csv", CLEAN)
+    table = read_table(tmp_path / "t.zip", "price")
+    assert_clean(table)
+    assert "'train.csv'" in table.notes[0]
+
+
+def test_encoding_can_be_given(read):
+    content = CLEAN.replace("price", "цена").encode("cp1251")
+    assert_clean(read(content, "цена", encoding="cp1251"))
+    for encoding in "utf-8", "utf-99":
+        with pytest.raises(InputError, match="--encoding"):
+            read(content, encoding=encoding)
+
+
+def test_amounts_in_two_units_are_refused(read):
+    with pytest.raises(InputError, match=r"line 3.*'12%'"):
+        read("a,y\n0.5,1\n12%,2\n0.25,3\n")
+
+
+def test_thousands_commas_need_a_point_elsewhere(read):
+    assert read('a,y\n"1,234",0.5\n567,1.5\n').X.ravel().tolist() == [1234, 567]
+    with pytest.raises(InputError, match=r"line 2: '1,234'.*--decimal"):
+        read('a,y\n"1,234",0\n567,1\n')
 
 
 def test_missing_mark_is_matched_as_a_number(read):
@@ -154,6 +233,31 @@ def test_arff(read):
     assert_clean(read(ARFF, name="t.arff"))
     with pytest.raises(InputError, match="line 11"):
         read(ARFF + "1,Rome\n", name="t.arff")
+
+
+def test_arff_in_all_of_wekas_forms(read):
+    table = read(
+        "@RELATION 'a b'\n@ATTRIBUTE\t'leg count'\tINTEGER [0,9] % a comment\n"
+        '@attribute day date "yyyy-MM-dd HH:mm"\n@attribute said string\n'
+        "@attribute y{ NA, 'b, 5%' }\n@DATA\n"
+        "2.5, '1970-01-02 00:00', 'it\\'s', NA\n"
+        '4\t? "no"  "b, 5%" % a comment\n'
+        "{1 '1970-01-03 00:00', 2 no}\n",
+        name="t.arff",
+    )
+    assert table.X.tolist() == [[2.5, 0], [4, 1], [0, 1]]
+    assert [(c.name, c.levels) for c in table.columns] == [
+        ("leg count", ()),
+        ("said", ("it's", "no")),
+    ]
+    assert (table.classes, table.y.tolist()) == (("NA", "b, 5%"), [0, 1, 0])
+    assert_array_equal(table.left_out[0].times, [86400, np.nan, 2 * 86400])
+
+
+@pytest.mark.parametrize("row", ["1,Paris,2", "{7 1}", "1,Rome,2,{3}"])
+def test_faulty_arff_row(read, row):
+    with pytest.raises(InputError, match="line 11"):
+        read(ARFF + row, name="t.arff")
 
 
 def test_workbook(tmp_path):
@@ -184,7 +288,7 @@ def test_parquet(tmp_path):
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.arff"])
 def test_wrong_extension(read, name):
-    with pytest.raises(InputError, match=f"{name}: cannot read"):
+    with pytest.raises(InputError, match=f"{name}: (cannot read|line 1 does not fit)"):
         read(CLEAN, name=name)
 
 
@@ -194,20 +298,25 @@ def test_absent_file(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "content"), [("t.csv", CLEAN), ("t.arff", ARFF)])
-@pytest.mark.parametrize(("what", "size"), [("rows", 4), ("columns", 3), ("cells", 12)])
+@pytest.mark.parametrize(("what", "size"), [("rows", 4), ("cells", 12)])
 def test_limits_are_exact(read, monkeypatch, name, content, what, size):
     monkeypatch.setitem(cells.LIMITS, what, size)
     assert_clean(read(content, name=name))
     monkeypatch.setitem(cells.LIMITS, what, size - 1)
-    with pytest.raises(InputError, match=f"{size} {what} are over the limit"):
+    with pytest.raises(InputError, match=f"over the limit of {size - 1} {what}"):
         read(content, name=name)
 
 
-def test_large_file_is_refused_unread(tmp_path):
-    with (tmp_path / "t.csv").open("wb") as file:
-        file.truncate(cells.LIMITS["bytes"] + 1)
-    with pytest.raises(InputError, match="bytes are over the limit"):
-        read_table(tmp_path / "t.csv", 1)
+def test_size_is_that_of_the_unpacked_file(read, monkeypatch):
+    monkeypatch.setitem(cells.LIMITS, "bytes", 1000)
+    with pytest.raises(InputError, match="over the limit of 1,000 bytes"):
+        read(gzip.compress(100 * BODY.encode()), name="t.csv.gz")
+
+
+def test_wide_file(read):
+    data = np.random.default_rng(0).normal(size=(3, 2001)).round(3)
+    table = read("\n".join(",".join(map(str, row)) for row in data))
+    assert_array_equal(table.X, data[:, :-1])
 
 
 def test_summary(read):
