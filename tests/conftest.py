@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -26,3 +27,12 @@ def fresh_start(tmp_path, monkeypatch):
     for name, module in list(sys.modules.items()):
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    """A run reuses the processes of the last only under the same environment."""
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
+
+
+pytest_fixture_setup = pytest_pyfunc_call

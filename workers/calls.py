@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+INLINE_BYTES = 50_000  # A larger shipment, a parcel, goes to each worker once, not with every task.
+
 
 @dataclass(frozen=True)
 class Session:
@@ -28,6 +30,13 @@ class Call:
     versions: dict[str, str]  # What the worker must have installed.
 
 
+@dataclass(frozen=True)
+class ParcelsWanted:
+    """The answer of a worker that has not yet had the large shipments of a call."""
+
+    address: str
+
+
 def _define_run_on_worker() -> Callable[..., tuple[Any, bytes | str]]:
     """Define the function that Dask runs.
 
@@ -36,7 +45,7 @@ def _define_run_on_worker() -> Callable[..., tuple[Any, bytes | str]]:
     """
 
     def run_on_worker(
-        request: bytes, *payloads: bytes, dask_worker: Any = None
+        request: bytes, *payloads: bytes | None, dask_worker: Any = None
     ) -> tuple[Any, bytes | str]:
         """Make a pickled call. Return the worker's name, and the pickled result or its problem.
 

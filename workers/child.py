@@ -4,7 +4,6 @@ import faulthandler
 import os
 import resource
 import signal
-import sys
 import traceback
 from importlib import import_module
 from mmap import mmap
@@ -12,49 +11,67 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
+from . import caution, scratch
 from .errors import Fault, FaultOfHelper
 from .heartbeat import SIZE, heartbeat
 from .shipping import unpack
+from .shortages import shortage_behind
 
 _TRACEBACK_CHARACTERS = 8000
 _MESSAGE_CHARACTERS = 500
 
+# The files in a child's folder, which its worker can read even after a crash.
+_PAGE_FILE = "heartbeat"
+STACK_FILE = "stack"
 
-def serve(socket_descriptor: int, page_descriptor: int) -> NoReturn:
-    """Answer each call with its result or a `Fault`, and with the peak of memory so far."""
+
+def prepare(folder: Path) -> None:
+    """Make a child's folder. Its parent does so, as it can report a failure."""
+    folder.mkdir()
+    (folder / _PAGE_FILE).write_bytes(bytes(SIZE))
+    (folder / STACK_FILE).touch()
+
+
+def open_page(folder: Path) -> mmap:
+    """The page of shared memory that holds a child's heartbeat."""
+    with open(folder / _PAGE_FILE, "r+b", buffering=0) as file:
+        return mmap(file.fileno(), SIZE)
+
+
+def serve(socket_descriptor: int, folder: Path) -> NoReturn:
+    """Answer each call with its result or a `Fault`, the peak of memory and whether it is worn."""
     os.set_inheritable(socket_descriptor, False)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _report_to(page_descriptor)
     connection = Connection(socket_descriptor)
+    connection.poll(None)  # The folder is ready by the time of the first call.
+    _settle_in(folder)
     own_pid = os.getpid()
     objects: dict[str, Any] = {}  # Those of every shipment so far, by its fingerprint.
     while True:
-        function_name, new_payloads, keys, arguments = connection.recv()
+        call, new_payloads, caution.current = connection.recv()
+        heartbeat.context = None
+        heartbeat.beat(None, timed=False)  # From here on, a death may be the doing of the code.
         try:
-            for key, payload in new_payloads.items():
-                objects[key] = unpack(payload)
-            module, _, name = function_name.partition(":")
+            for key in list(new_payloads):
+                objects[key] = unpack(new_payloads.pop(key))
+            module, _, name = call.function.partition(":")
             function = getattr(import_module(module), name)
-            result = function(*(objects[key] for key in keys), *arguments)
+            result = function(*(objects[key] for key in call.keys), *call.arguments)
         except BaseException as error:
             result = describe(error)
         if os.getpid() != own_pid:
             # The user's code forked. A second answer would be taken for that of the next call.
             os._exit(0)
-        connection.send((result, _peak_bytes()))
+        connection.send((result, caution.peak_bytes(), caution.current.is_worn()))
 
 
-def _report_to(descriptor: int) -> None:
-    """Write heartbeats to the first page of this file, and the stack of a crash or hang next."""
-    heartbeat.page = mmap(descriptor, SIZE)
-    os.lseek(descriptor, SIZE, os.SEEK_SET)
-    faulthandler.enable(descriptor, all_threads=False)
-    faulthandler.register(signal.SIGUSR1, descriptor, all_threads=False)
-
-
-def _peak_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else peak * 1024
+def _settle_in(folder: Path) -> None:
+    """Write heartbeats, temporary files and the stack of a crash or hang to this folder."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    scratch.use(folder)
+    heartbeat.page = open_page(folder)
+    stack = os.open(folder / STACK_FILE, os.O_WRONLY)
+    faulthandler.enable(stack, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
 
 
 def describe(error: BaseException) -> Fault:
@@ -72,7 +89,7 @@ def describe(error: BaseException) -> Fault:
     if isinstance(error, SystemExit):
         return Fault("exit", f"called sys.exit({error.code!r})", text)
     one_line = " ".join(f"{type(error).__name__}: {report}".split())
-    return Fault("exception", one_line[:_MESSAGE_CHARACTERS], text)
+    return Fault("exception", one_line[:_MESSAGE_CHARACTERS], text, shortage=shortage_behind(error))
 
 
 def is_ours(filename: str) -> bool:

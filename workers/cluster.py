@@ -17,9 +17,9 @@ from .demand import Demand
 from .dispatch import Dispatcher, Task
 from .errors import ClusterError
 from .fetching import Fetcher
-from .pool import open_pool, release_pool
 from .recovery import Recovery
 from .roster import Roster
+from .runs import keep_pools_open, open_pool, release_pool
 from .shipping import Shipment
 from .survey import Surveyor
 
@@ -94,7 +94,9 @@ class Cluster:
             keys=tuple(shipment.fingerprint for shipment in shipments),
             arguments=args,
             isolation_key=tuple(
-                shipment.fingerprint for shipment in shipments if shipment.has_user_code
+                shipment.family or shipment.fingerprint
+                for shipment in shipments
+                if shipment.has_user_code
             ),
             versions=versions,
         )
@@ -143,6 +145,7 @@ class Cluster:
 
     async def _start_watching(self) -> None:
         self._fetcher.spawn(self._surveyor.keep_looking())
+        self._fetcher.spawn(keep_pools_open(self._client, self._session))
         self._fetcher.spawn(self._demand.keep_reporting(self._threads_by_worker))
 
     async def _stop_watching(self) -> None:

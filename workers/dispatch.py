@@ -7,17 +7,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .calls import Call, Session, run_on_worker
+from .calls import INLINE_BYTES, Call, Session, run_on_worker
 from .errors import Fault
 from .fetching import Fetcher
-from .pool import execute
 from .roster import Roster
+from .runs import execute
 from .shipping import Shipment
 
 if TYPE_CHECKING:
     from distributed import Future
-
-_INLINE_BYTES = 50_000  # A larger shipment goes to each worker once, not with every task.
 
 
 @dataclass(eq=False)
@@ -51,17 +49,25 @@ class Dispatcher:
         self._by_key: dict[str, Task] = {}
         self._large_payloads: dict[str, Future[bytes]] = {}
 
-    def send(self, task: Task, among: Sequence[str] | None = None) -> None:
-        """Send a task to one of these workers, or by default to any that is well."""
+    def send(
+        self, task: Task, among: Sequence[str] | None = None, *, with_parcels: bool = False
+    ) -> None:
+        """Send a task to one of these workers, or by default to any that is well.
+
+        Large shipments are left out until a worker asks for them. It keeps them for the run.
+        """
         allowed = among or self._usable()
         if allowed == []:
             self.unsent.append(task)
             return
         request = pickle.dumps((execute, self._session, task.call))
-        payloads = [self._payload(shipment, allowed) for shipment in task.shipments]
+        with_parcels = with_parcels or self._session.embedded or task.trial_of is not None
+        payloads = [self._payload(shipment, allowed, with_parcels) for shipment in task.shipments]
         key = f"polygon-{uuid.uuid4().hex}"
         future = self._client.submit(run_on_worker, request, *payloads, key=key, workers=allowed)
-        large_keys = [str(payload.key) for payload in payloads if not isinstance(payload, bytes)]
+        large_keys = [
+            str(payload.key) for payload in payloads if not isinstance(payload, bytes | None)
+        ]
         self._sent[task] = _Sent(future, allowed, large_keys)
         self._by_key[key] = task
         self._client.loop.add_callback(self._fetcher.watch, future)
@@ -124,11 +130,13 @@ class Dispatcher:
         return at_risk
 
     def _payload(
-        self, shipment: Shipment, allowed: Sequence[str] | None
-    ) -> "bytes | Future[bytes]":
+        self, shipment: Shipment, allowed: Sequence[str] | None, with_parcels: bool
+    ) -> "bytes | Future[bytes] | None":
         """A shipment's bytes if they are few, or else a future that holds them on the cluster."""
-        if len(shipment.payload) <= _INLINE_BYTES:
+        if len(shipment.payload) <= INLINE_BYTES:
             return shipment.payload
+        if not with_parcels:
+            return None
         held = self._large_payloads.get(shipment.fingerprint)
         if held is None or held.status in ("cancelled", "error"):
             # Unlike scattered data, a task's result survives the loss of every worker.

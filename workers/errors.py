@@ -33,6 +33,7 @@ class Fault:
     traceback: str = ""
     limit: float | None = None  # The seconds or bytes that were exceeded.
     note: Any = None  # The context and the note of the code's last `heartbeat.beat`.
+    shortage: str | None = None  # What the system refused, if that caused an exception.
 
 
 class FaultOfHelper(BaseException):

@@ -1,107 +1,135 @@
 """The parent process: it imports libraries once, and forks a child whenever its worker asks.
 
-It runs no user code. When its worker goes away, even by kill -9, it sees its socket close and
-kills every child, hung or not. `parent.Parent` is the worker's end of that socket.
+It runs no user code. When its worker goes away, even by kill -9, it sees its socket close, kills
+every child, hung or not, and removes their files. `parent.Parent` is the worker's end.
 """
 
 import gc
 import os
-import pickle
 import signal
 import socket
+import sys
 import time
 import warnings
 from contextlib import suppress
-from importlib import import_module
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
-from . import child
-from .parent import FORK, NUMBER
+from . import messages
+from .preloading import Preloaded
+from .scratch import Scratch
 
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS = 1
+_WAITING_SECONDS = 600  # For the next run.
 
 
-def main(control: socket.socket, early_modules: list[str]) -> NoReturn:
+def main(control: socket.socket) -> NoReturn:
     """Answer the worker's requests until it closes `control`."""
+    gc.disable()  # Imports make no garbage, and all else is done in children.
     warnings.simplefilter("ignore")
-    _preload(early_modules)
-    _receive_setup(control)
-    children: set[int] = set()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # A batch system sends it to everyone.
+    server = _Server(control)
     try:
-        while True:
-            message, descriptors, _, _ = socket.recv_fds(control, NUMBER.size, 2)
-            if not message:
-                break
-            (request,) = NUMBER.unpack(message)
-            if request == FORK:
-                reply = _fork(control, descriptors, children)
-            else:
-                children.remove(request)
-                (reply,) = _end([request])
-            control.sendall(NUMBER.pack(reply))
+        server.serve()
     finally:
-        _end(list(children))
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        server.end_run()
         os._exit(0)
 
 
-def _receive_setup(control: socket.socket) -> None:
-    """Wait for a run to begin, and take on its folder, environment and modules."""
-    (size,) = NUMBER.unpack(control.recv(NUMBER.size, socket.MSG_WAITALL))
-    folder, environment, modules = pickle.loads(control.recv(size, socket.MSG_WAITALL))
-    os.chdir(folder)
-    os.environ.update(environment)
-    _preload(modules)
+class _Server:
+    """The children of the present run, and their files."""
 
+    def __init__(self, control: socket.socket) -> None:
+        self._control = control
+        self._preloaded = Preloaded()
+        self._children: set[int] = set()
+        self._scratch: Scratch | None = None
 
-def _fork(control: socket.socket, descriptors: list[int], children: set[int]) -> int:
-    """Start a child that serves on these descriptors, add it to `children` and return its pid."""
-    pid = os.fork()
-    if pid == 0:
-        children.clear()  # The child leaves through `main`, and must not end its siblings there.
-        control.close()
-        child.serve(*descriptors)
-    os.setpgid(pid, pid)  # So that whatever the child starts ends with it.
-    children.add(pid)
-    for descriptor in descriptors:
-        os.close(descriptor)
-    return pid
+    def serve(self) -> None:
+        while True:
+            self._control.settimeout(None if self._scratch else _WAITING_SECONDS)
+            request, descriptors = messages.receive(self._control)
+            match request:
+                case ("preload", folder, modules):
+                    if not self._preloaded.is_current():
+                        return  # The worker starts another parent.
+                    os.chdir(folder)
+                    self._preloaded.add([f"{__package__}.child", *modules])
+                case ("fork",):
+                    self._reply(self._try_to_fork(*descriptors))
+                case ("end", pid):
+                    self._reply(*self._end([pid]))
+                case ("end_run",):
+                    self.end_run()
+                    self._reply(None)
 
+    def end_run(self) -> None:
+        self._end(list(self._children))
+        if self._scratch:
+            self._scratch.remove()
+            self._scratch = None
 
-def _preload(modules: list[str]) -> None:
-    """Import modules, and hide them from the garbage collector.
+    def _reply(self, reply: Any) -> None:
+        messages.send(self._control, reply)
 
-    In each child, a collection would write to their pages and so make copies of them.
-    """
-    gc.disable()
-    for module in modules:
-        with suppress(Exception):  # A child that needs it reports the error.
-            import_module(module)
-    gc.freeze()
-    gc.enable()
+    def _try_to_fork(self, descriptor: int) -> tuple[int, Path] | OSError:
+        """The pid and folder of a new child, or why there can be none."""
+        try:
+            return self._fork(descriptor)
+        except OSError as error:
+            return error
+        finally:
+            os.close(descriptor)
 
+    def _fork(self, descriptor: int) -> tuple[int, Path]:
+        from . import child
 
-def _end(children: list[int]) -> list[int]:
-    """Kill these children and all that they started, and return their exit codes.
+        if self._scratch is None:
+            self._scratch = Scratch()
+        pid = os.fork()
+        if pid == 0:
+            try:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                self._control.close()
+                gc.enable()
+                child.serve(descriptor, self._scratch.folder_of(os.getpid()))
+            finally:
+                os._exit(1)
+        self._children.add(pid)
+        folder = self._scratch.folder_of(pid)
+        try:
+            os.setpgid(pid, pid)  # So that whatever the child starts ends with it.
+            child.prepare(folder)
+        except OSError:
+            self._end([pid])
+            raise
+        return pid, folder
 
-    The trackers of a user's process pools outlast SIGTERM. They get a moment in which to remove
-    the pools' semaphores and folders, which would otherwise stay until the machine restarts.
-    """
-    for pid in children:
-        os.kill(pid, signal.SIGKILL)
-        _signal_group(pid, signal.SIGTERM)
-    codes = [os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) for pid in children]
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for pid in children:
-        while _signal_group(pid, 0) and time.monotonic() < deadline:
-            time.sleep(0.005)
-        _signal_group(pid, signal.SIGKILL)
-    return codes
+    def _end(self, pids: list[int]) -> list[int]:
+        """Kill these children and all that they started, and return their exit codes.
+
+        The trackers of a user's process pools outlast SIGTERM. They get a moment in which to remove
+        the pools' shared memory, which would otherwise stay until the machine restarts.
+        """
+        self._children.difference_update(pids)
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+            _signal_group(pid, signal.SIGTERM)
+        codes = [os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) for pid in pids]
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for pid in pids:
+            while _signal_group(pid, 0) and time.monotonic() < deadline:
+                time.sleep(0.005)
+            _signal_group(pid, signal.SIGKILL)
+            if self._scratch:
+                self._scratch.remove_files_of(pid)
+        return codes
 
 
 def _signal_group(group: int, number: int) -> bool:
     """Send a signal, and say whether anyone was left to get it."""
-    try:
+    with suppress(OSError):
         os.killpg(group, number)
-    except OSError:
-        return False
-    return True
+        return True
+    return False

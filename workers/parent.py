@@ -1,19 +1,21 @@
-"""The worker's handle on the parent process, which forks its children (see `fork_server`)."""
+"""The worker's handle on the parent process, which forks its children (see `fork_server`).
+
+A parent's imports are most of what a short run costs. So one is started early, and a client keeps
+one from each run for the next.
+"""
 
 import atexit
 import os
-import pickle
 import socket
-import struct
 import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-NUMBER = struct.Struct("q")  # Each request to the parent is one number, and so is each reply.
-FORK = 0  # The request for a new child. Any other is the pid of a child to end.
+from . import messages
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 ONE_THREAD = {  # The number of threads changes the last bits of results.
@@ -21,84 +23,134 @@ ONE_THREAD = {  # The number of threads changes the last bits of results.
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
 }
-_ENVIRONMENT = {
+_FIXED_VARIABLES = {
     **ONE_THREAD,
     "PYTHONHASHSEED": "0",
     # Keep freed arrays mapped, rather than fault them in again for every chunk.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
 }
-_started_early: list["Parent"] = []
+# Importing scikit-learn sets these, and that alone should not make a parent unfit for a run.
+_DEFAULT_VARIABLES = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
+_CLOSING_SECONDS = 10
+
+_spares: list["Parent"] = []  # The parent that waits for the next run, if there is one.
+_spares_lock = threading.RLock()
 
 
 def start_early(modules: Sequence[str]) -> None:
-    """Start a parent for the next run, so that it imports `modules` while we import our own."""
-    parent = Parent(modules)
-    _started_early.append(parent)
-    atexit.register(parent.close)
+    """Have a parent for the next run import `modules`, while this process goes on."""
+    with suppress(OSError):  # The run will meet the same problem, and report it.
+        keep(start(modules))
 
 
 def start(preload: Sequence[str]) -> "Parent":
-    """A parent in this process's present folder and environment, with these modules imported."""
-    parent = _started_early.pop() if _started_early else Parent(())
-    parent.set_up(preload)
+    """A parent in this process's present environment, which begins to import these modules."""
+    with _spares_lock:
+        spare = _spares.pop() if _spares else None
+    if spare:
+        with suppress(OSError):  # It has tired of waiting, or the working folder is gone.
+            if spare.surroundings == _surroundings():
+                spare.preload(preload)
+                return spare
+        spare.close()
+    parent = Parent()
+    parent.preload(preload)
     return parent
 
 
-class Parent:
-    """A new parent process, which at once begins to import `modules`."""
+def keep(parent: "Parent") -> None:
+    """Let a parent that has no children wait for the next run."""
+    with _spares_lock:
+        _close_spares()
+        _spares.append(parent)
 
-    def __init__(self, modules: Sequence[str]) -> None:
-        self._control, its_end = socket.socketpair()
+
+@atexit.register
+def _close_spares() -> None:
+    while _spares:
+        _spares.pop().close()
+
+
+os.register_at_fork(after_in_child=_spares.clear)  # Two processes cannot share a parent.
+
+
+def _environment() -> dict[str, str]:
+    return _DEFAULT_VARIABLES | os.environ | _FIXED_VARIABLES
+
+
+def _surroundings() -> tuple[dict[str, str], list[str]]:
+    """What decides a parent's imports: its environment, and the folders that it searches first."""
+    folders = os.environ.get("PYTHONPATH", "")
+    absolute = [os.path.abspath(folder) for folder in folders.split(os.pathsep)] if folders else []
+    return _environment(), absolute
+
+
+class Parent:
+    """A new parent process. Once it has ended, its methods raise `ConnectionError`."""
+
+    def __init__(self) -> None:
+        self.surroundings = _surroundings()
         self._lock = threading.Lock()
-        self._may_have_children = False
+        self._is_in_run = False  # If so, it may have children and files.
+        self._control, its_end = socket.socketpair()
+        self._control.setblocking(True)
         program = (
             "import socket, sys; "
             f"sys.path.append({str(Path(__file__).parents[2])!r}); "
             f"from {__package__}.fork_server import main; "
-            f"main(socket.socket(fileno={its_end.fileno()}), sys.argv[1:])"
+            f"main(socket.socket(fileno={its_end.fileno()}))"
         )
         with its_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program, *modules],
+                [sys.executable, "-P", "-c", program],
                 pass_fds=[its_end.fileno()],
-                env=os.environ | _ENVIRONMENT,
+                env=_environment(),
                 start_new_session=True,  # Ctrl-C is for the client alone.
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
 
-    def set_up(self, preload: Sequence[str]) -> None:
-        """Send our folder and environment, and more modules to import. This precedes any fork."""
-        setup = pickle.dumps((os.getcwd(), os.environ | _ENVIRONMENT, preload))
-        self._control.sendall(NUMBER.pack(len(setup)) + setup)
+    def preload(self, modules: Sequence[str]) -> None:
+        """Have it import modules in our present folder. This does not wait for it."""
+        with self._lock:
+            messages.send(self._control, ("preload", os.getcwd(), list(modules)))
 
-    def fork(self, socket_descriptor: int, page_descriptor: int) -> int:
-        """Start a child that takes calls on a socket and beats on a page. Return its pid."""
-        return self._ask(FORK, socket_descriptor, page_descriptor)
+    def fork(self, socket_descriptor: int) -> tuple[int, Path]:
+        """Start a child that takes calls on a socket. Return its pid and its folder."""
+        self._is_in_run = True
+        pid, folder = self._ask("fork", descriptors=[socket_descriptor])
+        return pid, folder
 
     def end(self, pid: int) -> int:
         """Kill a child and all that it started. Return its exit code, or minus a signal."""
-        return self._ask(pid)
+        return int(self._ask("end", pid))
 
-    def close(self) -> None:
-        """End the parent, after giving it a moment to end its children."""
+    def end_run(self) -> None:
+        """End all its children and remove their files. It can then serve another run."""
+        if self._is_in_run:
+            self._ask("end_run")
+            self._is_in_run = False
+
+    def close(self) -> int:
+        """End the parent, after it has ended its children. Return 0 if it ended of itself."""
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)
-        if self._may_have_children:
+        if self._is_in_run:
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)
+                self._process.wait(_CLOSING_SECONDS)
         self._process.kill()
-        self._process.wait()
-        self._control.close()
-
-    def _ask(self, request: int, *descriptors: int) -> int:
         with self._lock:
-            self._may_have_children = True
-            socket.send_fds(self._control, [NUMBER.pack(request)], descriptors)
-            reply = self._control.recv(NUMBER.size)
-        if not reply:
-            raise ConnectionError("the process that starts children has ended")
-        (number,) = NUMBER.unpack(reply)
-        return int(number)
+            self._control.close()
+        return self._process.wait()
+
+    def _ask(self, *request: Any, descriptors: Sequence[int] = ()) -> Any:
+        with self._lock:
+            if self._control.fileno() < 0:
+                raise ConnectionError("the process that starts children has been closed")
+            messages.send(self._control, request, descriptors)
+            reply, _ = messages.receive(self._control)
+        if isinstance(reply, OSError):
+            raise reply
+        return reply

@@ -1,154 +1,265 @@
-"""The worker's side: each run has a pool of child processes, in which its calls are made."""
+"""The children of one run in one worker: which takes a call, and which are kept between calls."""
 
-import os
-import signal
+import resource
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from . import libraries, parent
+import psutil
+
+from . import parent, scratch, shortages
 from .calls import Call, Session
-from .child_handle import CallCancelled, ChildDied, ChildHandle
-from .errors import UNFIT_WORKER, Fault, WorkerFault
+from .caution import Caution
+from .child_handle import POLL_SECONDS, ChildHandle
+from .errors import WorkerFault
 
-_IDLE_SECONDS = 10
-_IDLE_CHILDREN_PER_THREAD = 6
-
-_pools: dict[str, "Pool"] = {}  # By the id of their session.
-_pools_lock = threading.RLock()
-
-
-def execute(session: Session, call: Call, *payloads: bytes) -> Any:
-    """The body of every Dask task. It returns the call's result, or a `Fault`."""
-    from distributed import get_worker
-
-    pool = open_pool(session)
-    worker = get_worker()
-    task = worker.state.tasks[worker.get_current_task()]
-    _check_versions(call.versions)
-
-    def cancelled() -> bool:
-        """Whether the job has failed elsewhere, the client is gone or this worker is leaving."""
-        return task.state == "cancelled" or worker.status.name in ("closing", "closed")
-
-    result = pool.run(call, payloads, cancelled)
-    if isinstance(result, Fault) and result.cause == "killed":
-        # The signal may have had nothing to do with this call, so it gets a second chance.
-        result = pool.run(call, payloads, cancelled)
-    if isinstance(result, Fault) and result.cause == UNFIT_WORKER:
-        raise WorkerFault(result.message)
-    return result
-
-
-def _check_versions(versions: dict[str, str]) -> None:
-    for name, wanted in versions.items():
-        found = libraries.version(name)
-        if found != wanted:
-            has = f"has {name} at {found}" if found else f"lacks {name}"
-            raise WorkerFault(f"{has}, but this client has {wanted}; install the same on both")
-
-
-def open_pool(session: Session) -> "Pool":
-    """This process's pool for a run, which is started if there is none."""
-    with _pools_lock:
-        if session.id not in _pools:
-            _pools[session.id] = Pool(session)
-        pool = _pools[session.id]
-        pool.last_used = time.monotonic()
-        return pool
-
-
-def release_pool(session: Session) -> None:
-    """Close this process's pool for a run, if it has one."""
-    with _pools_lock:
-        if pool := _pools.pop(session.id, None):
-            pool.close()
+_CHILDREN_PER_THREAD = 8
+_CHILDREN_FOR_FEW_THREADS = 32
+_FULL_MACHINE_PERCENT = 90
+_ATTEMPTS = 3  # At a call that the worker cannot make, when it has nothing left to free.
+_LEAVING_SECONDS = 1
 
 
 class Pool:
-    """The children of one run in this process. It closes itself when left idle."""
+    """Idle children are kept while there is room, so that a method's imports are not repeated.
+
+    All together stay within `threads` times the memory allowed to one, and leave a third of the
+    worker's descriptors to Dask.
+    """
 
     def __init__(self, session: Session) -> None:
-        if not session.embedded:
-            libraries.refresh()
-        self.last_used = time.monotonic()
+        self.threads = 1  # The worker's.
         self._session = session
-        self._lock = threading.RLock()
-        self._closed = threading.Event()
-        self._idle_children: list[ChildHandle] = []  # The most recently used is last.
-        self._busy_threads: set[int] = set()
-        self._parent = parent.start(session.preload)
-        threading.Thread(target=self._close_when_idle, daemon=True).start()
+        self._changed = threading.Condition()  # It guards all but the parent.
+        self._is_closed = False
+        self._callers = 0  # The threads that are in `run`, with a child or not.
+        self._busy: set[ChildHandle] = set()
+        self._idle: list[ChildHandle] = []  # The most recently used is last.
+        self._peak_bytes: dict[tuple[str, ...], int] = {}  # By isolation key.
+        self._forking = threading.Lock()  # It guards the parent.
+        self._parent: parent.Parent | None = None
+        with suppress(OSError):  # The first call tries again, and reports it.
+            self._parent = parent.start(session.preload)
+        threading.Thread(target=self._keep_within_memory, daemon=True).start()
 
-    def run(self, call: Call, payloads: tuple[bytes, ...], cancelled: Callable[[], bool]) -> Any:
-        """Make a call in a child, and return its result or a `Fault`. A child that fails ends."""
-        self._busy_threads.add(threading.get_ident())
+    @property
+    def is_busy(self) -> bool:
+        return self._callers > 0
+
+    def run(
+        self,
+        call: Call,
+        payloads: Sequence[bytes],
+        caution: Caution,
+        cancelled: Callable[[], bool],
+        *,
+        fresh: bool = False,
+    ) -> Any:
+        """Make a call in a child, a new one if `fresh`, and return its result or a `Fault`.
+
+        Raises `WorkerFault` if this worker cannot, and `InterruptedError` if it is `cancelled`.
+        """
+
+        def is_unwanted() -> bool:
+            return self._is_closed or cancelled()
+
+        with self._changed:
+            self._callers += 1
         try:
-            child = self._take(call.isolation_key)
-            try:
-                result = child.call(call, payloads, cancelled)
-            except ChildDied:
-                return child.diagnose(None, self._end)
-            except CallCancelled:
-                self._end(child)
-                raise InterruptedError("the task was cancelled") from None
-            if isinstance(result, Fault):
-                return child.diagnose(result, self._end)
-            self._put_back(child)
-            return result
+            attempts = 0
+            while not is_unwanted():
+                try:
+                    return self._attempt(call, payloads, caution, is_unwanted, fresh)
+                except InterruptedError:
+                    raise
+                except OSError as error:
+                    fresh = True
+                    if not self._free_something(error):
+                        attempts += 1
+                    if attempts == _ATTEMPTS and not is_unwanted():
+                        raise WorkerFault(_complaint(error)) from error
+            raise InterruptedError("the task was cancelled")
         finally:
-            self.last_used = time.monotonic()
-            self._busy_threads.discard(threading.get_ident())
+            with self._changed:
+                self._callers -= 1
+                self._changed.notify_all()
+
+    def end_idle_children(self) -> bool:
+        """End them all, and say whether there were any."""
+        with self._changed:
+            children = self._idle
+            self._idle = []
+        _end(children)
+        return bool(children)
 
     def close(self) -> None:
-        """End the parent process, and with it every child."""
-        self._closed.set()
-        self._parent.close()
-        while self._idle_children:
-            self._idle_children.pop().close()
+        """End every child. In the client's own process, the parent is kept for the next run."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+            all_left = self._changed.wait_for(lambda: not self._callers, _LEAVING_SECONDS)
+            children = self._idle
+            self._idle = []
+        if self._parent:
+            self._release_parent(self._parent, children, keep=all_left and self._session.embedded)
 
-    def _take(self, isolation_key: tuple[str, ...]) -> ChildHandle:
-        """An idle child that has run the same user code, or else a new one."""
-        with self._lock:
-            for child in reversed(self._idle_children):
-                if child.isolation_key == isolation_key:
-                    self._idle_children.remove(child)
-                    return child
+    def _release_parent(self, used: parent.Parent, idle: list[ChildHandle], keep: bool) -> None:
+        if keep:
             try:
-                return ChildHandle(self._session, isolation_key, self._parent.fork)
+                used.end_run()
             except OSError:
-                self._abandon()
+                keep = False
+            except BaseException:  # After Ctrl-C, its answer would be taken for another.
+                used.close()
                 raise
+        if keep:
+            parent.keep(used)
+            for child in idle:
+                child.forget()
+            return
+        if used.close() != 0:  # It was killed, so its children and their files may remain.
+            _end(idle)
+            scratch.remove_abandoned()
+        for child in idle:
+            child.forget()
+
+    def _attempt(
+        self,
+        call: Call,
+        payloads: Sequence[bytes],
+        caution: Caution,
+        cancelled: Callable[[], bool],
+        fresh: bool,
+    ) -> Any:
+        child = self._take(call.isolation_key, cancelled, fresh)
+        try:
+            self._trim()
+            return child.call(call, payloads, caution, cancelled)
+        finally:
+            self._put_back(child)
+
+    def _take(
+        self, key: tuple[str, ...], cancelled: Callable[[], bool], fresh: bool
+    ) -> ChildHandle:
+        """An idle child that has run the same user code, or else a new one."""
+        while not cancelled():
+            if not fresh and (child := self._take_idle(key)):
+                return child
+            with self._forking:
+                # Another thread may have put one back while this one waited for its turn.
+                if not fresh and (child := self._take_idle(key)):
+                    return child
+                if len(self._busy) < self._most_children():
+                    return self._fork(key)
+            with self._changed:
+                self._changed.wait(POLL_SECONDS)
+        raise InterruptedError("the task was cancelled")
+
+    def _take_idle(self, key: tuple[str, ...]) -> ChildHandle | None:
+        with self._changed:
+            for child in reversed(self._idle):
+                if child.isolation_key == key:
+                    self._idle.remove(child)
+                    self._mark_busy(child)
+                    return child
+        return None
+
+    def _fork(self, key: tuple[str, ...]) -> ChildHandle:
+        if self._is_closed:
+            raise InterruptedError("the run has ended")
+        if self._parent is None:
+            self._parent = parent.start(self._session.preload)
+        try:
+            child = ChildHandle(self._session, key, self._parent)
+        except (ConnectionError, FileNotFoundError):
+            # The parent was killed, found its libraries changed, or has lost its folder.
+            failed = self._parent
+            self._parent = None
+            failed.close()
+            self.end_idle_children()
+            raise
+        self._mark_busy(child)
+        return child
+
+    def _mark_busy(self, child: ChildHandle) -> None:
+        with self._changed:
+            self._busy.add(child)
+            self._changed.notify_all()
 
     def _put_back(self, child: ChildHandle) -> None:
-        """Keep a child for later calls. If too many are idle, end the one unused for longest."""
-        with self._lock:
-            self._idle_children.append(child)
-            if len(self._idle_children) > _IDLE_CHILDREN_PER_THREAD * len(self._busy_threads):
-                self._end(self._idle_children.pop(0))
+        is_kept = child.is_usable and child.parent is self._parent
+        if not is_kept:
+            _end([child])
+        with self._changed:
+            self._busy.remove(child)
+            key = child.isolation_key
+            if is_kept:
+                self._idle.append(child)
+                self._peak_bytes[key] = max(self._peak_bytes.get(key, 0), child.peak_bytes)
+            self._changed.notify_all()
+        self._trim()
 
-    def _end(self, child: ChildHandle) -> int:
-        """End a child, and return its exit code."""
-        try:
-            return self._parent.end(child.pid)
-        except OSError:
+    def _free_something(self, error: OSError) -> bool:
+        """After a shortage, end the idle children or wait for a busy one. Say if there was any."""
+        if not shortages.shortage_behind(error):
+            return False
+        if self.end_idle_children():
+            return True
+        with self._changed:
+            was_busy = bool(self._busy)
+            self._changed.wait(10 * POLL_SECONDS)
+        return was_busy
+
+    def _most_children(self) -> int:
+        wanted = max(_CHILDREN_PER_THREAD * self.threads, _CHILDREN_FOR_FEW_THREADS)
+        descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if descriptors == resource.RLIM_INFINITY:
+            return wanted
+        share = 2 * descriptors // 3
+        most_busy = min(self.threads, share // 2)  # Each of these takes a second descriptor.
+        return min(wanted, share - most_busy)
+
+    def _keep_within_memory(self) -> None:
+        """Busy children may grow, and the rest of the machine may fill up."""
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._is_closed or (self._busy and self._idle))
+                if self._is_closed:
+                    return
             with suppress(OSError):
-                os.killpg(child.pid, signal.SIGKILL)
-            self._abandon()
-            raise
-        finally:
-            child.close()
+                self._trim(psutil.virtual_memory().percent > _FULL_MACHINE_PERCENT)
+            time.sleep(POLL_SECONDS)
 
-    def _abandon(self) -> None:
-        """Close a pool that cannot go on, as when its parent has died. The next call starts one."""
-        with _pools_lock:
-            if _pools.get(self._session.id) is self:
-                del _pools[self._session.id]
-        self.close()
+    def _trim(self, is_machine_full: bool = False) -> None:
+        """End the children that have been idle for longest, until all fit in the pool."""
+        most_children = self.threads if is_machine_full else self._most_children()
+        surplus: list[ChildHandle] = []
+        with self._changed:
+            total = sum(child.resident_bytes for child in self._idle)
+            largest = max(self._peak_bytes.values(), default=0)
+            for child in self._busy:  # It is expected to grow as its code has done before.
+                total += max(child.peak_bytes, self._peak_bytes.get(child.isolation_key, largest))
+            while self._idle and (
+                total > self.threads * self._session.memory
+                or len(self._idle) + len(self._busy) > most_children
+            ):
+                surplus.append(self._idle.pop(0))
+                total -= surplus[-1].resident_bytes
+        _end(surplus)
 
-    def _close_when_idle(self) -> None:
-        while not self._closed.wait(1):
-            if not self._busy_threads and time.monotonic() - self.last_used > _IDLE_SECONDS:
-                release_pool(self._session)
+
+def _end(children: list[ChildHandle]) -> None:
+    for child in children:
+        with suppress(OSError):  # Their parent is gone, and they have been killed without it.
+            child.end()
+
+
+def _complaint(error: OSError) -> str:
+    if shortage := shortages.shortage_behind(error):
+        return shortages.complaint(shortage)
+    return (
+        f"cannot start a child process ({error}); "
+        "check its working folder, its temporary folder and its installation"
+    )

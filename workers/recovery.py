@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import blame
+from .calls import ParcelsWanted
 from .dispatch import Dispatcher, Task
 from .errors import ClusterError, Fault
 from .roster import Roster
@@ -46,6 +47,9 @@ class Recovery:
             return
         name, answer = reply
         result = None if isinstance(answer, str) else pickle.loads(answer)
+        if isinstance(result, ParcelsWanted):
+            self._dispatcher.send(task, among=[result.address], with_parcels=True)
+            return
         fault = blame.doubtful_fault(result)
         problem = answer if isinstance(answer, str) else self._known_problem(task, fault)
         if task.trial_of:

@@ -35,6 +35,7 @@ class Shipment:
     has_user_code: bool  # Whether it holds code that is not ours, and so gets its own child.
     source: str = field(repr=False)  # The local code as text, for the record.
     payload: bytes = field(repr=False)
+    family: str = ""  # Shipments of one family, such as a method's settings, may share a child.
 
 
 @dataclass(frozen=True)

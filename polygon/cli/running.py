@@ -71,7 +71,7 @@ def _warm_up(has_own_code: bool) -> None:
     """Let the children's parent import its libraries while this process imports its own."""
     from ..workers.parent import start_early
 
-    likely = "sklearn.base" if has_own_code else "scipy.stats"
+    likely = "sklearn.base" if has_own_code else "scipy.special"
     start_early(["polygon.measures.blocks", likely])
 
 

@@ -16,6 +16,7 @@ from ..workers.shipping import Shipment, pack
 
 # What a replicate depends on, besides its own unit, method and measure.
 _CORE = ("numpy", "scipy", "polygon.tasks", "polygon.methods", "polygon.measures")
+_SHARING_BYTES = 1_000_000
 
 
 class Packer:
@@ -32,12 +33,13 @@ class Packer:
     def law(self, unit: Unit) -> Shipment:
         """The unit as replicates know it: no range of a parameter or scale changes one."""
         blanks = {"base": "bayes", "exposes": "", "space": {}, "domains": {}, "scale": 1.0}
-        return self.pack(f"unit {unit.name}", unit, (), **blanks)
+        what = f"unit {unit.name}"
+        return _in_family(self.pack(what, unit, (), **blanks), what)
 
     def method(self, method: Method) -> Shipment:
         blanks = {"domains": {}, "grid": {}, "home": (), "summary": ""}
         what = f"method {method.name}"
-        shipment = self.pack(what, method, method.uses, **blanks)
+        shipment = _in_family(self.pack(what, method, method.uses, **blanks), what)
         if source := method.foreign_source:
             self.sources[what] = source
             return replace(shipment, has_user_code=True)
@@ -52,6 +54,13 @@ class Packer:
             if shipment.source:
                 self.sources[what] = shipment.source
         return self._packed[key][1]
+
+
+def _in_family(shipment: Shipment, family: str) -> Shipment:
+    """Let the settings of a unit or method share a child, unless their copies would fill it."""
+    if len(shipment.payload) > _SHARING_BYTES:
+        return shipment
+    return replace(shipment, family=family)
 
 
 @contextmanager

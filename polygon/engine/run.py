@@ -36,7 +36,7 @@ from .versions import Versions
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster
 
-_ALWAYS_PRELOADED = ("polygon.measures.blocks", "scipy.stats")
+_ALWAYS_PRELOADED = ("polygon.measures.blocks", "scipy.special")
 _SAFE_TO_FORK = ("sklearn.", "polygon.methods.")
 
 

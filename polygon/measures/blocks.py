@@ -18,10 +18,12 @@ from ..tasks.distribution import Distribution
 from ..tasks.samples import Draw
 from ..tasks.simulators.simulator import Simulator
 from ..tasks.unit import Unit
+from ..workers import caution
 from ..workers.child import describe
 from ..workers.errors import Fault
 from ..workers.heartbeat import heartbeat
 from ..workers.randomness import seed_everything
+from ..workers.shortages import shortage_behind
 from .measure import Columns, Measure
 from .metrics.measuring import RiskAndMetrics
 
@@ -74,18 +76,22 @@ def run_blocks(
     if isinstance(measure, RiskAndMetrics):
         measure = replace(measure, given_up=given_up)
     experiment = Experiment(unit, method, measure, seed)
+    measure_next = experiment.measure_warm
+    if caution.current.suspect:
+        spans = [_suspected_replicate(spans[0])]
+        measure_next = experiment.measure_chunk  # A second fit would not have the child to itself.
     deadline = time.perf_counter() + _TASK_SECONDS
     done: list[Measured | Fault] = []
     for point, first, stop in spans:
-        singly = False
+        singly = caution.current.leak_limit is not None
         while first < stop:
-            if done and time.perf_counter() > deadline:
+            if done and (time.perf_counter() > deadline or caution.current.is_worn()):
                 return done
             most = 1 if singly else min(stop - first, max(int(_CHUNK_SECONDS / pace), 1))
             try:
-                columns = experiment.measure_warm(point, first, most)
+                columns = measure_next(point, first, most)
             except Exception as error:
-                if not past_failures:
+                if not past_failures or shortage_behind(error):  # The worker looks into those.
                     raise
                 if most == 1:
                     done.append(replace(describe(error), note=heartbeat.note()))
@@ -96,6 +102,13 @@ def run_blocks(
             first += len(columns["seconds"])
             pace = columns["seconds"][0]
     return done
+
+
+def _suspected_replicate(first_span: Span) -> Span:
+    """The replicate at which an earlier child failed, or the first if it had not begun."""
+    point, note = caution.current.suspect
+    replicate = note[0] if note else first_span.first
+    return Span(point or first_span.point, replicate, replicate + 1)
 
 
 def repeat_replicate(

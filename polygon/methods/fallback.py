@@ -8,6 +8,7 @@ import numpy as np
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
+from ..workers.shortages import shortage_behind
 from . import usage
 from .learner import announce
 from .other_rows import DependsOnOtherRows
@@ -41,6 +42,8 @@ class WithFallback:
             except _NEVER_REPLACED:
                 raise
             except Exception as error:
+                if shortage_behind(error):
+                    raise
                 usage.note("fallbacks", int(self.samples.replicates[index]), error)
                 self.replaced.add(index)
                 self.replaced_late = self.replaced_late or index in self._answered

@@ -199,9 +199,9 @@ def test_a_traceback_holds_the_users_frames_and_none_of_ours(night, name):
     assert str(Path(polygon.__file__).parent) not in traceback
 
 
-def test_a_hang_is_given_up_after_one_fit_and_no_process_outlives_the_run(night, folder):
+def test_a_hang_is_given_up_after_a_second_try_and_no_process_outlives_the_run(night, folder):
     hung, spawned = ((folder / name).read_text().split() for name in ("hung", "spawned"))
-    assert len(hung) == len(spawned) == 1
+    assert (len(set(hung)), len(hung), len(spawned)) == (2, 2, 1)
     assert all_end([psutil.Process(int(p)) for p in hung + spawned if psutil.pid_exists(int(p))])
 
 
@@ -299,12 +299,12 @@ def test_a_failure_is_tried_again_only_if_something_may_have_changed():
     assert causes("large", memory="300MB") == {"large": "memory"}
     failed["large"] = "memory"
     assert causes(["slow", "large"], timeout=1, memory="300MB").items() < failed.items()
-    assert tries() == {"slow": 1, "large": 1, "wrong": 2}
+    assert tries() == {"slow": 2, "large": 2, "wrong": 2}  # A limit is tried in a second child.
     write("table", "")
     assert causes([*failed], workers=1) == dict.fromkeys(failed) | {"wrong": "exception"}
     # Two replicates, the first again for its time, and both again to see that they are
     # reproducible. An exception is retried.
-    assert tries() == {"slow": 6, "large": 6, "wrong": 3}
+    assert tries() == {"slow": 7, "large": 7, "wrong": 3}
     assert causes("slow", timeout=1) == {"slow": None}
 
 

@@ -1,7 +1,6 @@
 """An R process, and the pipes to it. `main.R` is the other end."""
 
 import os
-import signal
 import struct
 import subprocess
 from collections.abc import Iterable
@@ -54,7 +53,6 @@ class RProcess:
                 env=os.environ | ONE_THREAD,
                 stdin=subprocess.DEVNULL,
                 stdout=_STANDARD_ERROR,  # What R prints must not mix with a command's results.
-                preexec_fn=_outlast_sigterm,
             )
         finally:
             os.close(its_input)
@@ -118,8 +116,3 @@ def as_texts(texts: Iterable[str]) -> bytes:
 def as_doubles(numbers: ArrayLike) -> bytes:
     """Numbers in R's order, which is column by column."""
     return np.asarray(numbers, dtype=float).tobytes(order="F")
-
-
-def _outlast_sigterm() -> None:
-    """When a child ends, its processes get SIGTERM and soon SIGKILL. Between them R tidies up."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
