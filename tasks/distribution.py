@@ -116,6 +116,10 @@ class Distribution(ABC):
         """P(x . normal + offset > 0 and y = k) for each class k, if it is known."""
         return None
 
+    def quadric_masses(self, matrix: Array, normal: Array, offset: Array) -> Array | None:
+        """P(x' matrix x + x . normal + offset > 0 and y = k) for each class k, if it is known."""
+        return None
+
     def moments(self) -> Moments | None:
         """The moments that give an affine rule an exact squared risk, if they are known."""
         return None

@@ -1,4 +1,4 @@
-"""Classes that are mixtures of Gaussians, where half-spaces and boxes have an exact risk."""
+"""Mixtures of Gaussians, where half-spaces, quadrics and boxes have an exact risk."""
 
 from math import log, sqrt
 
@@ -9,6 +9,7 @@ from .arrays import Array, by_class, softmax
 from .distribution import NARROW, Classification
 from .losses import Loss, ZeroOne
 from .noise import normal_cdf, normal_quantile
+from .quadratic_forms import QuadraticForm, chance_positive
 
 
 def rotation_to(directions: Array) -> Array:
@@ -123,6 +124,25 @@ class GaussianMixture(Classification, sealed=True):
         spread = np.sqrt((normal * normal).sum(-1))[:, None] * self.sds
         above = np.where(spread > 0, normal_cdf(margin / np.where(spread, spread, 1)), margin > 0)
         return self._by_label(above * self.weights)
+
+    def quadric_masses(self, matrix: Array, normal: Array, offset: Array) -> Array | None:
+        if self.dim <= 3:  # There a net is as accurate, and has no bias.
+            return None
+        if self.mixing is not None:
+            matrix = self.mixing.T @ matrix @ self.mixing
+            normal = (normal[:, None] @ self.mixing)[:, 0]
+        # Along the matrix's own axes, a round component has independent coordinates.
+        values, axes = np.linalg.eigh(matrix)
+        square = values[:, None]
+        linear = normal[:, None] @ axes
+        means = self.means @ axes
+        sds = self.sds[:, None]
+        form = QuadraticForm(
+            square=square * sds**2,
+            linear=(2 * square * means + linear) * sds,
+            constant=((square * means + linear) * means).sum(2) + offset[:, None],
+        )
+        return self._by_label(chance_positive(form) * self.weights)
 
     def _by_label(self, values: Array) -> Array:
         """Add up the components of each class."""

@@ -9,7 +9,7 @@ from .distribution import NARROW, Distribution, Regression, cached_per_distribut
 from .losses import Conditional, Loss, Own, Squared, ZeroOne
 from .number_losses import BestOffsets, OnNumbers, best_offsets
 from .piecewise import PiecewiseClasses
-from .rules import Affine, Boxes, Hyperplanes, Rule
+from .rules import Affine, Boxes, Hyperplanes, Quadrics, Rule
 from .samples import Draw
 from .simulators.simulator import Simulator
 from .streams import Stream
@@ -205,6 +205,8 @@ def exact_risk(draw: Draw, rule: Rule) -> Array | None:
             return _risk_of_boxes(draw, rule)
         if isinstance(rule, Hyperplanes) and isinstance(draw.loss, ZeroOne):
             return _risk_of_halfspace(draw, rule)
+        if isinstance(rule, Quadrics) and isinstance(draw.loss, ZeroOne):
+            return _risk_of_quadric(draw, rule)
         if isinstance(rule, Affine) and isinstance(draw.loss, Squared):
             return _risk_of_affine(draw, rule)
     return None
@@ -239,7 +241,23 @@ def _risk_of_halfspace(draw: Draw, rule: Hyperplanes) -> Array | None:
     weights = rule.weights[:, 1] - rule.weights[:, 0]
     bias = rule.bias[:, 1] - rule.bias[:, 0]
     called_one = draw.distribution.halfspace_masses(*draw.symmetry.undo_affine(weights, bias))
-    priors = draw.distribution.halfspace_masses(np.zeros_like(weights[:1]), np.ones(1))
+    return _risk_of_region(draw, called_one)
+
+
+def _risk_of_quadric(draw: Draw, rule: Quadrics) -> Array | None:
+    if draw.distribution.classes != 2:
+        return None
+    lead = draw.symmetry.undo_quadratic(*rule.lead_of_class_one())
+    risk = _risk_of_region(draw, draw.distribution.quadric_masses(*lead))
+    if risk is None:
+        return None
+    least = bayes_risk(draw.distribution, draw.loss)
+    return np.asarray(np.clip(risk, least, 1 - least))  # The masses are off in their last digits.
+
+
+def _risk_of_region(draw: Draw, called_one: Array | None) -> Array | None:
+    """The error rate, from each of two classes' mass in the region where the rule says 1."""
+    priors = draw.distribution.halfspace_masses(np.zeros((1, draw.distribution.dim)), np.ones(1))
     if called_one is None or priors is None:
         return None
     risk = called_one[:, 0] + priors[:, 1] - called_one[:, 1]

@@ -102,6 +102,18 @@ class Symmetry:
         weights = np.take_along_axis(weights, self.order.argsort(1), 1)
         return weights * self.signs, bias + (weights * self.offsets).sum(1)
 
+    def undo_quadratic(
+        self, matrix: Array, weights: Array, bias: Array
+    ) -> tuple[Array, Array, Array]:
+        """x' matrix x + weights . x + bias of shown inputs, as that of the distribution's own."""
+        replicate = np.arange(len(matrix))[:, None, None]
+        back = self.order.argsort(1)
+        matrix = matrix[replicate, back[:, :, None], back[:, None]]
+        weights, bias = self.undo_affine(weights, bias)
+        pull = (matrix @ self.offsets[..., None])[..., 0]
+        matrix = matrix * self.signs[:, :, None] * self.signs[:, None]
+        return matrix, weights + 2 * pull * self.signs, bias + (pull * self.offsets).sum(1)
+
     def _shifts_at(self, X: Array | None) -> Array:
         if X is None or self.label_shifts.shape[1] == 1:
             return self.label_shifts

@@ -1,6 +1,5 @@
 """Rules that fit a Gaussian to each class by maximum likelihood."""
 
-from dataclasses import dataclass
 from functools import partial
 from math import comb
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ..tasks.arrays import Array, by_class, softmax
 from ..tasks.losses import as_prediction
-from ..tasks.rules import Hyperplanes
+from ..tasks.rules import Hyperplanes, Quadrics
 from ..tasks.samples import Samples
 from ._algebra import LEAST_SLACK, centre, is_wide, scatter, sizes, whitening
 from .learner import Blockwise
@@ -83,24 +82,6 @@ def _linear_rule(classes: _ClassSummary, weights: Array, probabilities: bool) ->
     """`weights` are the class means times the inverse of the covariance that all share."""
     offset = (weights * (classes.means / 2 + classes.origin[:, None])).sum(2)
     return Hyperplanes(weights, _log_prior(classes.counts) - offset, probabilities)
-
-
-@dataclass(frozen=True)
-class Quadrics:
-    """A quadratic score for each class, whose softmax is its probability."""
-
-    means: Array  # (replicates, classes, dim)
-    factors: Array  # Each whitens its class.
-    bias: Array
-    probabilities: bool
-
-    def predict(self, X: Array) -> Array:
-        scores = []
-        for k in range(self.bias.shape[1]):
-            gap = X.swapaxes(1, 2) - self.means[:, k, :, None]
-            white = self.factors[:, k].swapaxes(1, 2) @ gap
-            scores.append(self.bias[:, k, None] - np.einsum("rji,rji->ri", white, white) / 2)
-        return as_prediction(softmax(by_class(scores)), self.probabilities)
 
 
 @built_in(

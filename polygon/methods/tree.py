@@ -38,7 +38,8 @@ def tree(samples: Samples, leaves: int = 8) -> Boxes:
     columns = np.ascontiguousarray(samples.X.swapaxes(1, 2))
     y = np.ascontiguousarray(samples.y)
     most = min(leaves, samples.y.shape[1])
-    lower, upper, shares, nodes, cuts = grow(columns, columns.argsort(2), y, samples.classes, most)
+    orders = columns.argsort(2).view(np.uint64)
+    lower, upper, shares, nodes, cuts = grow(columns, orders, y, samples.classes, most)
 
     def locate(X: Array) -> Array:
         return np.asarray(descend(np.ascontiguousarray(X.swapaxes(1, 2)), nodes, cuts))

@@ -11,7 +11,7 @@ from polygon.tasks.best_linear import best_linear_rule
 from polygon.tasks.risk import evaluate_rule, exact_risk
 
 BLOCKWISE = {
-    "classification": ["tree", "histogram", "majority", "fisher"],
+    "classification": ["tree", "histogram", "majority", "fisher", "quadratic"],
     "regression": ["ols", "pca", "mean"],
 }
 OTHER_LOSSES = ["model-a:loss=brier", "random-tree:classes=3,loss=log", "twonorm:dim=3,loss=brier"]
@@ -30,6 +30,7 @@ def test_exact_and_quasi_random_risk_agree_on_every_pair_that_has_both():
                 assert np.abs(integrated - exact).max() < 0.15 * exact.max(), (spec, name)
                 compared.add((spec, name))
     expected = {("model-b", "tree"), ("gaussians", "fisher"), ("gaussians", "tree")}
+    expected |= {("gaussians", "quadratic"), ("gaussians-equal", "quadratic")}
     assert compared >= expected | {("fried", "ols"), ("hyperplane", "pca"), ("piecewise", "ols")}
 
 
