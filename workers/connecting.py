@@ -6,11 +6,22 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 from .errors import ClusterError
+from .scratch import Scratch
 
 if TYPE_CHECKING:
     from distributed import Client
 
 CONNECT_SECONDS = 10
+_BATCHING_SECONDS = 0.001
+# One worker with no dashboard needs little watching, and that would take time from the fits.
+_EMBEDDED_SETTINGS = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
 
 
 def start_embedded(threads: int, stack: ExitStack) -> "Client":
@@ -29,8 +40,10 @@ def _start(threads: int, stack: ExitStack) -> "Client":
     from distributed import Client, LocalCluster
 
     secure = dask.config.get("distributed.comm.require-encryption")
+    scratch = Scratch()  # So that Dask's folders are removed even if this process is killed.
+    stack.callback(scratch.remove)
     # Threads are enough, as the work is in children, and need no `__main__` guard.
-    with dask.config.set({"distributed.worker.profile.enabled": False}):
+    with dask.config.set(_EMBEDDED_SETTINGS, temporary_directory=str(scratch.folder)):
         cluster = LocalCluster(
             n_workers=1,
             threads_per_worker=threads,
@@ -45,6 +58,10 @@ def _start(threads: int, stack: ExitStack) -> "Client":
     stack.enter_context(cluster)
     client = Client(cluster, set_as_default=False)
     stack.callback(client.close)
+    # Dask holds messages back for up to 10 ms, to batch them. Each round of a search would wait.
+    scheduler: Any = cluster.scheduler
+    for stream in (client.scheduler_comm, *scheduler.stream_comms.values()):
+        stream.interval = _BATCHING_SECONDS
     return client
 
 

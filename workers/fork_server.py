@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from . import messages
 from .preloading import Preloaded
-from .scratch import Scratch
+from .scratch import Scratch, remove_abandoned
 
 _GRACE_SECONDS = 1
 _WAITING_SECONDS = 600  # For the next run.
@@ -34,6 +34,7 @@ def main(control: socket.socket) -> NoReturn:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         server.end_run()
+        remove_abandoned()  # The worker may have been killed.
         os._exit(0)
 
 

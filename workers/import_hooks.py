@@ -25,6 +25,26 @@ def when_imported(names: Collection[str], action: Action) -> Iterator[None]:
         sys.meta_path.remove(finder)
 
 
+@contextmanager
+def hidden(name: str) -> Iterator[None]:
+    """Within the block, a module that has not been imported yet seems not to be installed."""
+    finder = _Refuser(name)
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _Refuser(MetaPathFinder):
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def find_spec(self, fullname: str, path: Any, target: Any = None) -> None:
+        if fullname == self._name:
+            raise ModuleNotFoundError(f"No module named {fullname!r}", name=fullname)
+
+
 class _Finder(MetaPathFinder):
     """Lets the other finders find a module, and has its loader call the action afterwards."""
 

@@ -25,14 +25,14 @@ class Scratch:
 
     def __init__(self) -> None:
         remove_abandoned()
-        self._folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-        self._lock = (self._folder / "new").open("wb")
+        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        self._lock = (self.folder / "new").open("wb")
         with suppress(OSError):  # Where nobody can lock, nobody takes a folder for abandoned.
             fcntl.flock(self._lock, fcntl.LOCK_EX)
-        (self._folder / "new").rename(self._folder / _LOCK)
+        (self.folder / "new").rename(self.folder / _LOCK)
 
     def folder_of(self, pid: int) -> Path:
-        return self._folder / str(pid)
+        return self.folder / str(pid)
 
     def remove_files_of(self, pid: int) -> None:
         """Remove what a child that has ended left behind."""
@@ -40,7 +40,7 @@ class Scratch:
         _remove_shared_memory(pid)
 
     def remove(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
         self._lock.close()
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import wraps
 from typing import Any
 
@@ -10,10 +10,13 @@ import click
 
 import polygon
 
+from ..engine import preloading
 from ..errors import InputError, writing
+from ..workers.import_hooks import hidden
 from .options import Group
 
 Command = Callable[..., Any]
+_FILES_OF_USERS = {"load", "file", "table"}  # Options that name code or a table.
 
 
 def taking(*groups: Group) -> Callable[[Command], Callable[..., int]]:
@@ -46,8 +49,16 @@ def taking(*groups: Group) -> Callable[[Command], Callable[..., int]]:
 def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
     format = options.pop("format", "table")
     plot = options.pop("plot", None)
-    if computes and "scheduler" not in options:
-        _warm_up(has_own_code="load" in options or "file" in options)
+    with ExitStack() as stack:
+        if computes and "scheduler" not in options:
+            preloading.warm_up()
+            stack.enter_context(preloading.following_sklearn())
+        if computes and not _FILES_OF_USERS.intersection(options):
+            _keep_arrow_from_pandas()
+        return _run_and_show(command, options, format, plot)
+
+
+def _run_and_show(command: Command, options: dict[str, Any], format: str, plot: str | None) -> Any:
     if plot:
         from ..output.figures import check_path
 
@@ -67,12 +78,18 @@ def _run(command: Command, options: dict[str, Any], computes: bool) -> Any:
     return results
 
 
-def _warm_up(has_own_code: bool) -> None:
-    """Let the children's parent import its libraries while this process imports its own."""
-    from ..workers.parent import start_early
+def _keep_arrow_from_pandas() -> None:
+    """Save the 0.2 s in which Arrow's first array imports pandas, only to see if it is a series.
 
-    likely = "sklearn.base" if has_own_code else "scipy.special"
-    start_early(["polygon.measures.blocks", likely])
+    Arrow looks once, and afterwards imports pandas only when it is asked for a data frame.
+    """
+    import pyarrow as pa
+
+    from ..registry import METHODS
+
+    METHODS.all()  # This loads the plugins, which may use the two together.
+    with hidden("pandas"):
+        pa.array([0.0])
 
 
 def _sizes(text: str) -> list[int]:

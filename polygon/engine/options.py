@@ -78,6 +78,8 @@ class Options:
 
 
 def _bytes(size: int | str) -> int:
+    if size == defaults.MEMORY:  # Importing Dask can wait until the children have been started.
+        return defaults.MEMORY_BYTES
     number: Any = size
     if isinstance(size, str):
         from dask.utils import parse_bytes

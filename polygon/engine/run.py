@@ -1,7 +1,7 @@
 """One run: its record in the store, the check of users' code, and the cluster that works for it."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,6 +22,7 @@ from ..specs import Configured
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from ..workers import libraries
+from . import preloading
 from .behaviour import Behaviour
 from .job import Job
 from .options import MAX_FITS, Options
@@ -35,9 +36,6 @@ from .versions import Versions
 
 if TYPE_CHECKING:
     from ..workers.cluster import Cluster
-
-_ALWAYS_PRELOADED = ("polygon.measures.blocks", "scipy.special")
-_SAFE_TO_FORK = ("sklearn.", "polygon.methods.")
 
 
 class Run:
@@ -56,6 +54,7 @@ class Run:
         self._tag = uuid.uuid4().hex[:6]  # For the versions that it makes.
         self._id = f"{self._time:%Y%m%dT%H%M%S}-{self._tag}"
         libraries.refresh()
+        self._warm_up(())
 
     @cached_property
     def _store(self) -> Store:
@@ -90,6 +89,7 @@ class Run:
         Unless `verify` is false, users' code is first held against what it has stored.
         """
         options = self.options
+        self._warm_up(self._modules())
         log = ReplicateLog(self._store, self._id)
         stamp = History(self.plan.scores).next_stamp(self._id, self._time)
         if options.force:
@@ -161,17 +161,23 @@ class Run:
         write_scores(self._store, list(marked.values()))
         return marked
 
+    def _modules(self) -> set[str]:
+        """The installed modules that the run's code refers to."""
+        return {module for shipment in self.plan.packer.shipments for module in shipment.modules}
+
+    def _warm_up(self, modules: Iterable[str]) -> None:
+        if self.options.scheduler is None and self.options.client is None:
+            preloading.warm_up(modules)
+
     def _connect(self, stack: ExitStack) -> "Cluster":
         from ..workers.cluster import Cluster
 
-        modules = {module for shipment in self.plan.packer.shipments for module in shipment.modules}
-        preload = sorted(module for module in modules if module.startswith(_SAFE_TO_FORK))
         cluster = Cluster(
             workers=self.options.threads,
             scheduler=self.options.scheduler,
             client=self.options.client,
             timeout=self.options.timeout,
             memory=int(self.options.memory),
-            preload=[*_ALWAYS_PRELOADED, *preload],
+            preload=preloading.modules_for(self._modules()),
         )
         return stack.enter_context(closing(cluster))
