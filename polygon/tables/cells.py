@@ -33,7 +33,8 @@ class Reading:
     def __post_init__(self) -> None:
         words = {"tab": "\t", "\\t": "\t", "space": " "}
         self.delimiter = words.get(self.delimiter or "", self.delimiter)
-        self.missing = [str(mark).strip() for mark in np.atleast_1d(self.missing)]
+        marks = [self.missing] if np.isscalar(self.missing) else self.missing
+        self.missing = [str(mark).strip() for mark in marks]
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in "\"'\r\n"):
             raise InputError("--delimiter takes one character, 'tab' or 'space'")
         if self.decimal not in (None, ".", ","):
@@ -47,7 +48,7 @@ class Cells:
 
     def __init__(self, names: list[str], columns: list[pa.Array], places: Any, word: str) -> None:
         names = [tidy(name) or f"column{i}" for i, name in enumerate(names, 1)]
-        if not len(places):
+        if not (len(places) and names):
             raise InputError("the table has no rows of data; check the source, --skip and --header")
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"two columns are named {twice[0]!r}; rename one, or pass --no-header")
@@ -64,7 +65,7 @@ class Cells:
     def add(self, target: Any) -> str:
         """Add a target that came as values, and give its name."""
         name = str(getattr(target, "name", None) or "target")
-        if np.shape(target) != self.places.shape:
+        if np.asarray(target, object).shape != self.places.shape:
             raise InputError(f"the target needs a value for each of the {len(self.places)} rows")
         if name in self.columns:
             raise InputError(f"the target {name!r} is also among the inputs; pass its name instead")
@@ -99,9 +100,14 @@ class Cells:
 def to_array(values: Any) -> pa.Array:
     """One column as an Arrow array; as text if its values are of several types."""
     try:
-        array = pa.array(values, from_pandas=True)
+        is_arrow = isinstance(values, pa.ChunkedArray)
+        array = values if is_arrow else pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         array = pa.array([None if value is None else str(value) for value in values], pa.string())
+    if str(array.type).startswith("dictionary<values=string_view"):  # As Polars gives categories.
+        array = array.cast(pa.dictionary(pa.int32(), pa.string()))
+    elif "_view" in str(array.type):  # Arrow cannot filter these.
+        array = pa.array(array.to_pylist())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -134,8 +135,8 @@ class Parser:
                 gaps.add(word)
         labels = [tidy(word) for word in words.tolist()]
         levels = tuple(sorted(set(labels) - gaps))
-        if len({level.casefold().rstrip(".") for level in levels}) < len(levels):
-            self.note(name, "has labels that differ only in case or a full stop, kept apart")
+        if len({normalize("NFKC", level).casefold().rstrip(".") for level in levels}) < len(levels):
+            self.note(name, "has labels that differ only in case, width or a full stop, kept apart")
         codes = pc.index_in(pa.array(labels), pa.array(levels)).take(pc.index_in(text, words))
         values = np.asarray(codes, np.float64)
         dtype = "category" if is_declared else "str"

@@ -55,8 +55,9 @@ def from_rows(rows: Iterable[Row], word: str, header: bool | None, target: str |
     check_size(rows=len(body), cells=len(body) * _extent(top[start]))
     starts = np.array(body.offsets[:-1])
     columns = [body.values.take(pa.array(starts + i, mask=lengths <= i)) for i in range(len(names))]
-    for i in pc.indices_nonzero(pc.equal(columns[1], names[1])).tolist() if names[1] else []:
-        if body[i].as_py() == names:
+    last = _extent(names) - 1
+    for i in pc.indices_nonzero(pc.equal(columns[last], names[last])).tolist():
+        if has_header and body[i].as_py() == names:
             raise InputError(f"{word} {places[i]} repeats the header; delete it")
     while not names[-1] and not any(columns[-1].to_pylist()):  # A separator ends every line.
         del names[-1], columns[-1]
@@ -119,7 +120,7 @@ def _find_start(
         return [row[i] for i in numeric if not _is_number(row[i]) and not _is_gap(row[i])]
 
     data = next((i for i, row in enumerate(top) if _extent(row) >= width and not words(row)), first)
-    fits = [min(_extent(row), width) for row in top]
+    fits = [min(_extent(row), max(width, 2)) for row in top]
     above = [i for i in range(first, data) if words(top[i]) and fits[i] >= max(2, width - 1)]
     if named := [i for i in [*above, data] if target in top[i]]:
         return max(named, key=fits.__getitem__), True

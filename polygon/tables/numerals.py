@@ -10,8 +10,6 @@ from polygon.tables.cells import Cells, matches
 BLANK = r"\?|#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"  # A gap in any column.
 NOT_AVAILABLE = r"NA|N/A|n/a|<NA>|NaN|nan|NaT|NULL|null|\\N"  # Among labels, it may be one.
 GAP = f"{BLANK}|{NOT_AVAILABLE}|(?i:n[./]?a[.]?|nan|null|none|missing)|[-\u2013\u2014.]+"
-_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
-
 _NINES = [10.0**digits - 1 for digits in range(2, 11)] + [99.9, 99.99, 999.9, 999.99, 9999.9]
 _SURE_CODES = [*_NINES[1:], *np.negative(_NINES), -9, -200, -999.25, -(2**15), 2**15 - 1, 2**16 - 1]
 _SURE_CODES += [-(2**31), 2**31 - 1, 1e30, -1e30, 9.96921e36, -3.4028235e38]
@@ -45,7 +43,7 @@ def decimal_mark(cells: Cells, names: list[str]) -> str:
     """The mark that more cells use beyond doubt. A cell such as 1,234 may need the user's word."""
     votes = {".": 0, ",": 0}
     doubts: dict[str, str] = {}
-    texts = [cells.columns[name] for name in names if cells.columns[name].type in _TEXT_TYPES]
+    texts = [cells.columns[n] for n in names if cells.columns[n].type in ("string", "large_string")]
     texts = [pc.utf8_trim_whitespace(text.cast(pa.string())) for text in texts]
     if cells.delimiter != ";" and not any(matches(text, r".*\d,\d.*").any() for text in texts):
         return "."

@@ -20,6 +20,7 @@ MAX_LEVELS = 1_000
 MAX_CLASSES = 100
 
 _IDENTIFIER_NAME = r"(?i:(.*[ _.])?id|index|row|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)|.ID"
+_DATE_NAME = r"(?i:(^|[ _.])date$)|[a-z]Date$"
 REASONS = {
     "empty": "is empty",
     "constant": "is constant",
@@ -99,7 +100,7 @@ def read_table(
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     try:
         cells = from_file(path, reading, target) if path else from_memory(source)
-        goal = cells.add(target) if np.ndim(target) else cells.find(target)
+        goal = cells.find(target) if np.isscalar(target) else cells.add(target)
         dropped, kept, labelled = map(cells.find_all, (drop, keep, categorical))
         if goal in dropped:
             raise InputError(f"{goal!r} is the target; take it out of --drop")
@@ -182,12 +183,13 @@ def _judge(parser: Parser, name: str, dropped: set[str]) -> Column:
     is_varied = distinct >= FEW_VALUES and 2 * distinct > len(present)
     counts_rows = is_varied and distinct == len(column.values) == np.ptp(present) + 1
     is_key = column.levels or counts_rows or re.fullmatch(_IDENTIFIER_NAME, name)
+    are_serial_days = np.all((present > 20_000) & (present < 60_000))  # As spreadsheets count.
     is_labelled = name in parser.labelled
     reasons = {
         "named": name in parser.unused and name not in dropped,
         "empty": distinct == 0,
         "constant": distinct == 1 and not column.missing,
-        "time": column.type == "date",
+        "time": column.type == "date" or (are_serial_days and re.search(_DATE_NAME, name)),
         "identifier": is_varied and is_key and np.all(present % 1 == 0) and not is_labelled,
         "levels": len(column.levels) > MAX_LEVELS,
     }

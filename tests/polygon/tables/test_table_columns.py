@@ -37,6 +37,15 @@ def test_array_with_target_values(wrap):
     assert_array_equal(table.y, x**2)
 
 
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table])
+def test_arrow_text_and_categories_without_the_rows_that_lack_a_target(convert):
+    text = ["b", "null", "a", "b"]
+    data = pd.DataFrame({"t": text, "c": pd.Categorical(text), "y": [None, 0.5, 1.5, 2.5]})
+    table = read_table(convert(data), "y", drop_missing_target=True)
+    assert_array_equal(table.X, [[np.nan, 2], [0, 0], [1, 1]])
+    assert table.dtypes == ("str", "category")
+
+
 def test_declared_categories_are_sorted_by_label():
     grade = pd.Categorical([10, 9, 2] * 8, categories=[10, 2, 9, 77])
     for table in read(columns={"g": grade}), read(columns={"g": list(grade)}, categorical="g"):
@@ -73,6 +82,7 @@ def test_kind_can_be_set():
         ("n", np.random.default_rng(1).permutation(N), "identifier"),
         ("patient_id", np.arange(N) ** 2, "identifier"),
         ("name", [f"car {chr(97 + i % 20)}" for i in range(N)], "identifier"),
+        ("sale_date", 45_000 + np.arange(N) * 3, "dates"),
         ("year", [2012] * N, "constant"),
         ("blank", [None] * N, "empty"),
         ("day", pd.date_range("2024-01-01", periods=N), "dates"),
@@ -94,6 +104,11 @@ def test_distinct_whole_numbers_are_no_identifier():
 
 def test_numbers_among_labels_are_reported():
     assert "its numbers were read as labels" in read(columns={"c": ["a", "b", 1] * 8}).notes[0]
+
+
+@pytest.mark.parametrize("twin", ["OSLO", "Oslo.", "\uff2f\uff53\uff4c\uff4f"])
+def test_labels_that_are_almost_the_same_are_reported(twin):
+    assert "differ only" in read(columns={"c": ["Oslo", "Rome", twin] * 8}).notes[0]
 
 
 def test_dropped_rows_are_reported():

@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -156,6 +157,10 @@ def test_title_with_the_delimiter_over_two_columns(read, target):
 
 def test_first_row_with_a_gap_at_its_end_is_no_title(read):
     assert read("1.5,Rome,\n2.5,Oslo,1\n3.5,Bern,2\n", 1).y.tolist() == [1.5, 2.5, 3.5]
+
+
+def test_header_over_a_column_that_is_mostly_empty(read):
+    assert read("y,a\n1.5,7\n2.5,\n3.5,\n4.5,\n", "y").y.tolist() == [1.5, 2.5, 3.5, 4.5]
 
 
 def test_evenly_spaced_first_row_may_be_names(read):
@@ -317,6 +322,15 @@ def test_wide_file(read):
     data = np.random.default_rng(0).normal(size=(3, 2001)).round(3)
     table = read("\n".join(",".join(map(str, row)) for row in data))
     assert_array_equal(table.X, data[:, :-1])
+
+
+def test_any_text_is_read_or_refused_with_a_message(read):
+    pieces = [*"ay1,,;\t \n\n\n\"'%é", "2.5", "-999", "NA", "1,234", "2020", "2020-01-01", "inf"]
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        with suppress(InputError):
+            table = read("".join(rng.choice(pieces, rng.integers(30))))
+            assert np.isfinite(table.y).all()
 
 
 def test_summary(read):
