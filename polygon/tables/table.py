@@ -111,7 +111,7 @@ def read_table(
         y = _target(parser, goal, kind, drop_missing_target)
         columns = {name: _judge(parser, name, dropped) for name in cells.columns if name != goal}
         if cells.problems:
-            raise InputError("\n  ".join(cells.problems))
+            raise InputError(". Also, ".join(cells.problems))
         inputs = [c for c in columns.values() if not c.reason and c.name not in dropped]
         if not inputs:
             raise InputError("; ".join(["no input column is left", *cells.notes[-3:]]))
