@@ -16,6 +16,8 @@ SECTIONS = [
     "choice",
     "study",
     "in_r",
+    "discovery",
+    "justified",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

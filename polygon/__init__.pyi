@@ -3,6 +3,7 @@ from . import tasks as tasks
 from . import theory as theory
 from .api.computing import check as check
 from .api.computing import compare as compare
+from .api.computing import discover as discover
 from .api.computing import estimators as estimators
 from .api.computing import run as run
 from .api.inspecting import registered as registered

@@ -7,6 +7,11 @@ SEED = 0
 PRECISION = 0.005
 STAND_IN_PRECISION = 0.02
 BUDGET = 1_000_000
+DISCOVER_BUDGET = 30_000  # Fits of the method and its rivals together.
+RIVALS = {
+    "classification": ("tree", "fisher", "quadratic", "histogram", "knn"),
+    "regression": ("ols", "ridge", "tree-regressor", "knn-regressor", "svm-regressor"),
+}
 TIMEOUT = 120.0
 CHECK_TIMEOUT = 10.0
 MEMORY_BYTES = 4 * 10**9

@@ -4,7 +4,7 @@ Those that a store holds are defined beside the store, which imports nothing fro
 """
 
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from .results_store.records import Estimate as Estimate
 from .results_store.records import Failure as Failure
@@ -35,6 +35,19 @@ class TableFindings:
     table: Json  # What was read.
     errors: list[Score]
     stand_ins: list[Score]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discovered:
+    """What `discover` found. Each of the `finalists` has its margin as its score."""
+
+    search: Score
+    finalists: list[Score]  # The best first, whether or not their margins are above 0.
+    failures: list[Failure]  # The first at each distribution that was left out.
+    # What a figure is drawn from: the finalists' units by SPEC, and the method with its rivals.
+    units: dict[str, Any]
+    methods: list[Any]
     notes: list[str]
 
 

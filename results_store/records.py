@@ -150,6 +150,11 @@ class Outcome(Record):
         return self.status in ("ok", "imprecise") and self.upper not in (None, inf)
 
     @property
+    def is_above_zero(self) -> bool:
+        """Whether it has finished, and its whole interval lies above 0."""
+        return self.lower is not None and self.lower > 0
+
+    @property
     def estimate(self) -> Estimate:
         """The score with its interval. Ask only where there is a score."""
         assert self.score is not None and self.lower is not None and self.upper is not None

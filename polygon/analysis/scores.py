@@ -1,6 +1,6 @@
 """The leaderboard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..records import Findings, Score
 from ..results_store.scores import read_scores, spelt_alike
@@ -25,9 +25,16 @@ def leaderboard(
     version. Ranks are among all methods, whichever of them are shown.
     """
     stored = read_scores(Store(store), profiles=False)
+    board = leaderboard_of(stored, units=units, kind=kind, run=run, version=version)
+    return Findings(of_methods(board.records, methods), board.notes)
+
+
+def leaderboard_of(
+    stored: Sequence[Score], *, units: Specs, kind: str | None, run: str | None, version: str | None
+) -> Findings[Score]:
+    """The leaderboard of all methods, from all of a store's scores."""
     selected = select(stored, "score", units=units, kind=kind, run=run, version=version)
-    board = ranked(one_per_entry(selected.records))
-    return Findings(of_methods(board, methods), selected.notes)
+    return Findings(ranked(one_per_entry(selected.records)), selected.notes)
 
 
 def board_of(scores: Iterable[Score]) -> list[Score]:

@@ -12,11 +12,12 @@ from .. import defaults
 from ..errors import InputError
 from ..records import Estimate, Findings, Gap, Score, Verdict
 from ..results_store.grouping import group_by
-from ..results_store.scores import board_key
-from ..results_store.store import Location
+from ..results_store.scores import board_key, read_scores
+from ..results_store.store import Location, Store
 from ..specs import Specs
+from .discoveries import confirmed_leads, is_of_same_method, justification
 from .filters import of_methods
-from .scores import leaderboard
+from .scores import leaderboard_of
 from .version_labels import label_all_versions
 
 _TRIVIAL = ("majority", "mean")  # The built-in methods that ignore the inputs.
@@ -38,26 +39,43 @@ def overall(
     and has a serious rival on each (docs/leaderboard.md). Methods that are not shown still count
     as rivals.
     """
-    board = leaderboard(store, units=units, kind=kind, run=run, version=version)
+    stored = read_scores(Store(store), profiles=False)
+    board = leaderboard_of(stored, units=units, kind=kind, run=run, version=version)
     scores = label_all_versions(board.records)
-    shown = {score.method for score in of_methods(scores, methods)}
-    judged = [verdict for verdict in verdicts(scores, tolerance) if verdict.method in shown]
+    leads = [lead for lead in confirmed_leads(stored) if kind in (None, lead.kind)]
+    if units or run or version:  # These choose scores, so a method needs one to be shown.
+        leads = [lead for lead in leads if any(is_of_same_method(lead, one) for one in scores)]
+    shown = {score.method for score in of_methods([*scores, *leads], methods)}
+    judged = [one for one in verdicts(scores, tolerance, leads) if one.method in shown]
     notes = list(board.notes)
+    if any(score.details.get("lower_bound") for score in scores):
+        notes.append("Units of more than six parameters are left out, as their scores are bounds.")
     if len(without_stand_ins(scores)) < len(scores):
         notes.append("Stand-ins for tables are left out. Name one alone with --unit to judge it.")
     return Findings(judged, notes)
 
 
-def verdicts(scores: Sequence[Score], tolerance: float = defaults.TOLERANCE) -> list[Verdict]:
-    """A verdict on each method, against the others of its kind, with the best method first."""
+def verdicts(
+    scores: Sequence[Score], tolerance: float = defaults.TOLERANCE, leads: Sequence[Score] = ()
+) -> list[Verdict]:
+    """A verdict on each method, against the others of its kind, with the best method first.
+
+    `leads` are confirmed discoveries. A method that has one needs no score to get a verdict.
+    """
     if not 0 <= tolerance < inf:
         raise InputError(f"the tolerance must be 0 or more, not {tolerance}")
     found = []
-    for kind, of_kind in group_by(without_stand_ins(scores), lambda score: score.kind).items():
-        boards = _boards(of_kind)
+    counted = [score for score in without_stand_ins(scores) if not score.details.get("lower_bound")]
+    unscored = [lead for lead in leads if not any(is_of_same_method(lead, one) for one in counted)]
+    for kind, of_kind in group_by([*counted, *unscored], lambda score: score.kind).items():
+        boards = _boards([score for score in of_kind if score.study != "leads"])
         serious = _serious_rivals(boards, tolerance)
-        methods = dict.fromkeys(score.method for score in of_kind)
-        judged = [_judge(kind, method, boards, serious, tolerance) for method in methods]
+        methods = group_by(of_kind, lambda score: score.method)
+        judged = []
+        for method, (own, *_) in methods.items():
+            others = [one.method for one in of_kind if one.method_name != own.method_name]
+            cited = justification([one for one in leads if is_of_same_method(one, own)], others)
+            judged.append(_judge(kind, method, boards, serious, tolerance, cited))
         found += _best_first(judged, boards)
     return found
 
@@ -155,14 +173,21 @@ def _serious_rivals(boards: list[_Board], tolerance: float) -> set[str]:
 
 
 def _judge(
-    kind: str, method: str, boards: list[_Board], serious: Collection[str], tolerance: float
+    kind: str,
+    method: str,
+    boards: list[_Board],
+    serious: Collection[str],
+    tolerance: float,
+    justified: str | None,
 ) -> Verdict:
     scored = [board for board in boards if method in board.bounded]
     findings = []
     if best_on := [board.name for board in scored if board.is_best(method)]:
         findings.append(f"best on {', '.join(best_on)}")
-    if _is_universal(method, boards, serious, tolerance):
+    if boards and _is_universal(method, boards, serious, tolerance):
         findings.append("universal")
+    if justified:
+        findings.append(justified)
     if dominating := _dominating(method, scored):
         findings.append(f"dominated by {', '.join(dominating)}")
 
@@ -176,7 +201,7 @@ def _judge(
         worst_gap=gaps[worst].value if worst else None,
         gap_lower=max((gap.lower for gap in gaps.values()), default=None),
         # Where a method has no score, its gap could be anything.
-        gap_upper=inf if missing else max(gap.upper for gap in gaps.values()),
+        gap_upper=inf if missing else max((gap.upper for gap in gaps.values()), default=inf),
         worst_unit=worst,
         missing=list(dict.fromkeys(missing)),
         tolerance=tolerance,

@@ -15,7 +15,8 @@ def registered(what: str | None = None) -> Listing:
     """List what is registered, with its settings.
 
     Args:
-        what: 'units', 'methods', 'metrics', 'estimators', 'bases' or 'losses'. Default: all.
+        what: 'units', 'methods', 'metrics', 'estimators', 'bases', 'losses', or 'families' for
+            those that `discover` searches. Default: all but the families.
     """
     return Listing(list_registered(what))
 

@@ -14,6 +14,9 @@ from . import options as shared
 from .running import taking
 
 _TARGET = "The column to predict: a name, a number from 1, or `last`."
+_RIVALS = f"Default: {'; or '.join(', '.join(names) for names in defaults.RIVALS.values())}."
+_FAMILY = "A unit to search. Repeatable. Default: those in `polygon list families`."
+_FITS = f"The most fits, of all the methods together. Default: {defaults.DISCOVER_BUDGET}."
 _unit = option("--unit", metavar="SPEC", required=True, help="The unit.")
 _replicate = option(
     "--replicate", type=int, metavar="R", help="The replicate's number. Default: 0."
@@ -96,7 +99,9 @@ def curves(**options: Any) -> Any:
 
 
 @app.command("list")
-@argument("what", required=False, help="units, methods, metrics, estimators, bases or losses.")
+@argument(
+    "what", required=False, help="units, families, methods, metrics, estimators, bases or losses."
+)
 @taking(shared.LOAD, shared.FORMAT)
 def listing(what: str | None = None, **options: Any) -> Any:
     """List the units, methods, metrics, estimators and base levels."""
@@ -160,6 +165,20 @@ def sample(unit: str, **options: Any) -> None:
 def compare(a: str, b: str, **options: Any) -> Any:
     """Compare two methods on the same samples."""
     return polygon.compare(a, b, **options)
+
+
+@app.command()
+@argument("method", help="The method.")
+@option("--against", metavar="METHOD", multiple=True, help=f"A rival. Repeatable. {_RIVALS}")
+@option("--loses", is_flag=True, help="Find where it trails the best rival by most.")
+@option("--family", metavar="SPEC", multiple=True, help=_FAMILY)
+@option("--n", type=int, metavar="N", help="The rows in a sample. Default: the family's own.")
+@option("--dim", type=int, metavar="D", help="The number of inputs. Default: the family's own.")
+@option("--budget", type=int, metavar="FITS", help=_FITS)
+@taking(shared.LOAD, shared.SEED, shared.STORE, shared.LIMITS, shared.FORCE, shared.OUTPUT)
+def discover(method: str, **options: Any) -> Any:
+    """Find distributions on which a method beats all its rivals."""
+    return polygon.discover(method, **options)
 
 
 @app.command()

@@ -65,13 +65,14 @@ SEARCH = {
         int, "--budget", "FITS", f"The most replicates for one score. Default: {defaults.BUDGET}."
     ),
 }
+FORCE = {"force": _switch("--force", "Recompute the methods, as a new version.")}
 RUNNING = {
     **LOAD,
     "replicates": _option(int, "--replicates", "R", "A fixed number at each point of the grid."),
     **SEED,
     **STORE,
     **LIMITS,
-    "force": _switch("--force", "Recompute the methods, as a new version."),
+    **FORCE,
 }
 FILTERS = {
     **STORE,

@@ -25,6 +25,7 @@ class Question:
     subject: str = ""
     subject_version: Version | str = ""
     details: Json = field(default_factory=dict)  # What is known before any replicate.
+    rivals: tuple[Version, ...] = ()  # Their versions, if the subject is several methods.
 
     def unanswered(self, stamp: RunStamp, plan: Plan, options: Options) -> Score:
         """Its record until its job ends. Behaviour must have been checked, as that sets tags."""
@@ -68,11 +69,11 @@ class Question:
         codes = [plan.versions.of_method(self.method.registered).code]
         if isinstance(self.subject_version, Version) and self.subject_version.code.what == "method":
             codes.append(self.subject_version.code)
-        return codes
+        return codes + [version.code for version in self.rivals]
 
     def _depends_on(self) -> dict[str, str]:
         """The versions of the registered methods and functions that are its base level or rival."""
-        versions = self.base_version, self.subject_version
+        versions = self.base_version, self.subject_version, *self.rivals
         codes = [version.code for version in versions if isinstance(version, Version)]
         return {c.title: str(c.version) for c in codes if c.what in ("method", "base level")}
 
@@ -83,6 +84,7 @@ class Question:
             plan.versions.of_method(self.method.registered),
             self.base_version,
             self.subject_version,
+            *self.rivals,
         )
         for version in versions:
             if isinstance(version, Version) and not version.code.reproducible:

@@ -14,6 +14,12 @@ _REPLICATES_WAIT = 8
 _SCORES_WAIT = 60
 
 
+def with_outcome(score: Score, outcome: Outcome) -> Score:
+    """The record of a question with its answer. The details of both are kept."""
+    finished = replace(score, **vars(outcome))
+    return replace(finished, details=score.details | outcome.details)
+
+
 class Recorder:
     """Holds finished scores, and the log's replicates, until it is time to write them."""
 
@@ -27,8 +33,7 @@ class Recorder:
 
     def finish(self, score: Score, outcome: Outcome) -> Score:
         """The score with its outcome, which is queued for writing."""
-        finished = replace(score, **vars(outcome))
-        finished = replace(finished, details=score.details | outcome.details)
+        finished = with_outcome(score, outcome)
         self._unsaved.append(finished)
         return finished
 

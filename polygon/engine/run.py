@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .. import defaults
 from ..errors import InputError
-from ..records import RunRecord, RunStamp, Score
+from ..records import Outcome, RunRecord, RunStamp, Score
 from ..registry.registry import being_loaded
 from ..registry.scripts import announce_run
 from ..results_store.history import History
@@ -19,7 +19,7 @@ from ..results_store.scores import read_runs, read_scores, write_run, write_scor
 from ..results_store.store import Store
 from ..search.supremum import Goal
 from ..specs import Configured
-from ..tasks.space import grid
+from ..tasks.space import grid, is_wide
 from ..tasks.unit import Unit
 from ..workers import libraries
 from . import preloading
@@ -28,7 +28,8 @@ from .job import Job
 from .options import MAX_FITS, Options
 from .plan import Plan
 from .progress import Progress
-from .recorder import Recorder
+from .question import Question
+from .recorder import Recorder, with_outcome
 from .repeats import Repeats
 from .retries import retry_failures
 from .schedule import Schedule
@@ -67,9 +68,14 @@ class Run:
         scores = read_scores(self._store, profiles=False)
         return Plan(Versions(runs), scores, self.options.seed)
 
-    def goal(self, unit: Configured[Unit]) -> Goal:
-        """What the options ask of a search on this unit."""
+    def goal(self, unit: Configured[Unit], *, wide: bool = False) -> Goal:
+        """What the options ask of a search on this unit, which may be `wide` if that is said."""
         options = self.options
+        if is_wide(unit.value.space) and not wide:
+            raise InputError(
+                f"{unit.label} has too many parameters for `{self.command}`; pin all but six, "
+                "or search it with `polygon discover --family`"
+            )
         points = len(grid(unit.value.space))
         fewest_fits = (options.replicates or 2) * points
         if fewest_fits > MAX_FITS:
@@ -129,6 +135,16 @@ class Run:
                 behaviour.check_after()
                 scores |= self._mark_irreproducible(scores)
         return list(scores.values())
+
+    def record(self, finished: Score, answers: Sequence[tuple[Question, Outcome]]) -> list[Score]:
+        """Store the answers to questions that arose only in a job, whose score is `finished`."""
+        stamp = RunStamp.from_dict(vars(finished))
+        scores = []
+        for question, outcome in answers:
+            score = question.unanswered(stamp, self.plan, self.options)
+            scores.append(with_outcome(score, outcome))
+        write_scores(self._store, scores)
+        return scores
 
     def _record_start(self, stamp: RunStamp, scores: Sequence[Score]) -> None:
         packer = self.plan.packer

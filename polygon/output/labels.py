@@ -6,9 +6,11 @@ from math import inf
 
 from ..analysis.profiles import profile_rows
 from ..analysis.version_labels import label_versions
-from ..records import Curve, Gap, MeanCell, ProfilePoint, ProfileRow, RatioCell, Score
+from ..records import Curve, Gap, Json, MeanCell, ProfilePoint, ProfileRow, RatioCell, Score
 from ..results_store.grouping import group_by
 from ..results_store.scores import board_key
+from ..specs import parse
+from ..tasks.space import MAX_NUMERIC
 from .numbers import cell
 
 OPEN_TAIL = "~"  # Before a mean that may not exist.
@@ -60,6 +62,20 @@ def _has_parameters(score: Score) -> bool:
     return not (score.worst or {}).keys() <= score.unit_settings.keys()
 
 
+def worst_text(score: Score) -> str:
+    """The worst distribution's parameters; of a wide unit, the short settings that pin them."""
+    if "at" in score.details:
+        return str(score.details["at"])
+    return params_text(score.worst or {}, score.unit_settings)
+
+
+def params_text(params: Json, settings: Json) -> str:
+    """Some parameters. Of many, those that the unit's SPEC pins are left out."""
+    if len(params) > MAX_NUMERIC:
+        return cell({name: value for name, value in params.items() if name not in settings})
+    return cell(params)
+
+
 def failure_rate(failed: int, replicates: int) -> str:
     return f"failed {failed:,}/{replicates:,}"
 
@@ -103,6 +119,8 @@ def provenance(
     """What it takes to repeat the results of one unit. By default, `seeds` are the scores' own."""
     listed = ", ".join(map(str, seeds or sorted({score.seed for score in scores})))
     settings = {key: value for key, value in scores[0].unit_settings.items() if key not in without}
+    if "at" in parse(scores[0].unit)[1]:  # The SPEC stands for its dozens of parameters.
+        settings = {key: settings[key] for key in settings if key not in (scores[0].worst or {})}
     if settings.get("points") == 0:
         del settings["points"]
     return f"Settings: {cell(settings)}. Seed {listed}."

@@ -14,6 +14,10 @@ _OPEN = (
     "No upper bound yet, as the replicates are too few to rule out rare losses so large that the "
     "mean does not exist. To settle it, raise --replicates or --budget, or use --precision."
 )
+_LOWER_BOUND = (
+    "The score is a lower bound, and has no rank. Its unit has too many parameters to be searched "
+    "whole, so a worse distribution may exist."
+)
 BY_STANDARD_ERROR = (
     "A finding by Monte Carlo SE rests on the samples seen, paired where both methods share them. "
     "A score's interval also allows for a collapse too rare to have been seen, and needs more "
@@ -25,7 +29,9 @@ def describe_tails(scores: Sequence[Score]) -> list[str]:
     """A remark for each reason why a score has no upper bound, with the scores it applies to."""
     cases: dict[str, list[str]] = {}
     for score in scores:
-        if tail := score.details.get("tail"):
+        if score.details.get("lower_bound"):
+            cases.setdefault(_LOWER_BOUND, []).append(f"{score.method} on {score.unit}")
+        elif tail := score.details.get("tail"):
             reason = _HEAVY if tail["heavy"] else _OPEN
             cases.setdefault(reason, []).append(_describe_tail(score, tail))
     return _listed(cases)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..records import Json, MeanCell, SummaryRow, SummaryTable
-from .labels import OPEN_TAIL, failure_rate, provenance, repetitions
+from .labels import OPEN_TAIL, failure_rate, params_text, provenance, repetitions
 from .numbers import cell, format_means
 from .text_table import TextTable
 
@@ -79,7 +79,7 @@ def unit_title(table: SummaryTable) -> str:
 
 def _row_names(row: SummaryRow, names: list[str]) -> list[str]:
     if not names:
-        return [cell(row.params) or row.unit]
+        return [params_text(row.params or {}, row.settings) or row.unit]
     values = coordinates(row)
     texts = [cell(values.get(name)) for name in names]
     if row.params is None:

@@ -21,6 +21,7 @@ def list_registered(what: str | None) -> list[Registered]:
     }
     if what is None:
         return [entry for group in groups.values() for entry in group()]
+    groups["families"] = _families
     if what not in groups:
         raise unknown("list", what, groups)
     return groups[what]()
@@ -38,6 +39,14 @@ def _units() -> list[Registered]:
             scale=unit.loss_scale,
         )
         for unit in sorted(UNITS.all().values(), key=lambda unit: (unit.kind, unit.name))
+    ]
+
+
+def _families() -> list[Registered]:
+    UNITS.all()
+    return [
+        Registered(what="wide unit", name=name, kind=unit.kind, description=unit.exposes)
+        for name, unit in sorted(UNITS.unlisted.items(), key=lambda item: item[1].kind)
     ]
 
 

@@ -12,12 +12,13 @@ from ..records import Findings, Outcome, Score
 from ..search.source import Steps, point_key, point_of
 from ..search.supremum import Goal, Supremum, open_tail, supremum
 from ..specs import Specs, as_list
-from ..tasks.space import Space, grid
+from ..tasks.space import Space, grid, is_wide
 from .base_levels import Level, base_level
 from .excess import Excess
 from .failed_points import finish_grid
 from .metrics import describe_metrics, symmetry_notes, to_measure
 from .selection import Pair, pairs
+from .wide_scores import as_lower_bound, worst_found
 
 
 def score_methods(
@@ -41,7 +42,7 @@ def score_jobs(
 ) -> list[Job]:
     """A job for the score of each pair of unit and method."""
     units = dict.fromkeys(unit for unit, _ in chosen)
-    goals = {unit: run.goal(unit) for unit in units}
+    goals = {unit: run.goal(unit, wide=True) for unit in units}
     levels = {unit: base_level(run.plan, unit, base) for unit in units}
     jobs = []
     for unit, method in chosen:
@@ -57,7 +58,12 @@ def _with_metrics(
     source: Excess, space: Space, goal: Goal, metrics: Sequence[Metric]
 ) -> Steps[Outcome]:
     """The score, with the account of its metrics in its details."""
-    outcome = yield from _score(source, space, goal)
+    if is_wide(space) and not goal.replicates:
+        outcome = yield from worst_found(source, space, goal, source.series.seed)
+    else:
+        outcome = yield from _score(source, space, goal)
+    if is_wide(space):
+        outcome = as_lower_bound(outcome, source.series.unit)
     sound = [point_key(point.params) for point in outcome.profile if not point.failed]
     details = describe_metrics(metrics, source.series, [source.measured[key] for key in sound])
     return replace(outcome, details=outcome.details | details)

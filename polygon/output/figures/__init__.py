@@ -4,6 +4,7 @@ from .heat_map import heat_maps
 from .intervals import differences, estimator_errors, table_errors
 from .learning_curves import curves
 from .papers import figure_one, ratios_by_q
+from .portraits import portraits
 from .profiles import profiles
 from .rankings import rankings
 from .saving import check_path, save
@@ -20,6 +21,7 @@ __all__ = [
     "estimator_errors",
     "figure_one",
     "heat_maps",
+    "portraits",
     "profiles",
     "rankings",
     "ratios_by_q",

@@ -106,6 +106,7 @@ class Canvas:
 
     figure: Plot | None
     panels: list[Panel] = field(default_factory=list)
+    columns: int = 0  # Of the grid of panels, if it is not to be about square.
 
     def panel(self, title: str, x: str = "", y: str = "", grid: Any = "y") -> Panel:
         """Add a panel with these labels on its axes, and grid lines for "x", "y" or "both"."""
@@ -130,7 +131,7 @@ class Drawing(Generic[P]):
             canvas = Canvas(figure)
             self.draw(canvas, *records, **options)
             if canvas.panels:
-                _arrange(figure, canvas.panels)
+                _arrange(figure, canvas.panels, canvas.columns)
             else:
                 figure.set_size_inches(4, 1)
                 figure.text(0.5, 0.5, "Nothing to draw.", ha="center", va="center")
@@ -144,11 +145,12 @@ class Drawing(Generic[P]):
             return [_arrange(cast(Figure, panel.axes.figure), [panel]) for panel in canvas.panels]
 
 
-def _arrange(figure: Figure, panels: Sequence[Panel]) -> Figure:
+def _arrange(figure: Figure, panels: Sequence[Panel], columns: int = 0) -> Figure:
     """Put the panels in a grid that is about square, on a figure large enough for them."""
     width = max(panel.width + panel.label_width for panel in panels) + 2 * _PADDING
-    columns = len(panels) if len(panels) < 4 else ceil(sqrt(len(panels)))
-    columns = max(min(columns, int(_WIDEST_FIGURE / width)), 1)
+    if not columns:
+        columns = len(panels) if len(panels) < 4 else ceil(sqrt(len(panels)))
+        columns = max(min(columns, int(_WIDEST_FIGURE / width)), 1)
     rows = [panels[start : start + columns] for start in range(0, len(panels), columns)]
     axes_heights = [max(panel.height for panel in row) for row in rows]
     grid = figure.add_gridspec(len(rows), columns, height_ratios=axes_heights)

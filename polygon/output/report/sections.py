@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ...analysis.curves import learning_curves
+from ...analysis.discoveries import confirmed_leads
 from ...analysis.profiles import with_merged_profiles
 from ...analysis.ranking import one_per_entry, ranked
 from ...analysis.verdicts import verdicts
@@ -25,6 +26,7 @@ from ..numbers import cell, format_scores
 from ..remarks import describe_tails
 from ..results import Comparison, Estimators
 from ..results.curves import crossing_tables
+from ..results.discoveries import discovery_tables
 from ..results.overall import format_worst_gaps
 
 
@@ -68,7 +70,9 @@ def sections(
     board = ranked(score for score in latest if score.study == "score")
     run_ids = {score.run for score in stored if score.method in methods}
     return {
-        **_leaderboard_sections(store, board, _of_study(shown, "score"), methods, tolerance),
+        **_leaderboard_sections(
+            store, board, _of_study(shown, "score"), methods, tolerance, confirmed_leads(stored)
+        ),
         **_study_sections(shown),
         "tolerance": tolerance,
         "failures": describe_failures(score.failure for score in shown if score.failure),
@@ -88,7 +92,11 @@ def _of_study(scores: list[Score], study: str) -> list[Score]:
 def _study_sections(scores: list[Score]) -> dict[str, Any]:
     comparisons = _of_study(scores, "loses") + _of_study(scores, "difference")
     estimators = _of_study(scores, "estimator")
+    found = [one for one in scores if one.study in ("leads", "trails") and one.is_above_zero]
+    found.sort(key=lambda score: -score.estimate.value)
+    searches = group_by(found, lambda score: score.run).values()
     return {
+        "discoveries": [table for own in searches for table in discovery_tables(own)],
         "comparisons": Comparison(comparisons).text_tables(),
         "comparison_figures": figures.differences.separate_figures(comparisons),
         "estimators": Estimators(estimators).text_tables(),
@@ -102,13 +110,14 @@ def _leaderboard_sections(
     profiles: list[Score],
     methods: Collection[str],
     tolerance: float,
+    leads: list[Score],
 ) -> dict[str, Any]:
     scores = label_method_versions(board)
     labels = {new.method for old, new in zip(board, scores, strict=True) if old.method in methods}
     curves = [curve for curve in learning_curves(store, scores) if curve.method in labels]
     return {
         "scores": [score for score in scores if score.method in labels],
-        "overall": _verdict_lines(scores, labels, tolerance),
+        "overall": _verdict_lines(scores, labels, tolerance, leads),
         "units": _unit_sections(scores, labels, profiles),
         "costs": figures.costs.separate_figures(scores, labels),
         "curves": figures.curves.separate_figures(curves),
@@ -117,9 +126,9 @@ def _leaderboard_sections(
 
 
 def _verdict_lines(
-    scores: list[Score], methods: Collection[str], tolerance: float
+    scores: list[Score], methods: Collection[str], tolerance: float, leads: list[Score]
 ) -> dict[str, list[VerdictLine]]:
-    judged = verdicts(label_all_versions(scores), tolerance)
+    judged = verdicts(label_all_versions(scores), tolerance, leads)
     shown = [verdict for verdict in judged if verdict.method in methods]
     return {
         kind: [

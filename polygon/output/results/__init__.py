@@ -4,6 +4,7 @@ from .assessment import Assessment
 from .base import BaseResults, Results
 from .comparison import Comparison
 from .curves import Curves
+from .discoveries import Discoveries
 from .estimators import Estimators
 from .leaderboard import Leaderboard
 from .listings import Checks, Listing, Status
@@ -19,6 +20,7 @@ __all__ = [
     "Checks",
     "Comparison",
     "Curves",
+    "Discoveries",
     "Estimators",
     "Leaderboard",
     "Listing",

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ...records import Json, Score
-from ..labels import labelled_boards, provenance, rank_texts, scores_title
+from ..labels import labelled_boards, provenance, rank_texts, scores_title, worst_text
 from ..numbers import cell, format_scores
 from ..text_table import TextTable
 from .base import ScoreResults, Target
@@ -51,10 +51,14 @@ class Leaderboard(ScoreResults):
         return rankings(self.records)
 
 
+def _status(score: Score) -> str:
+    return "lower bound" if score.details.get("lower_bound") else score.status
+
+
 def _board_table(board: list[Score]) -> TextTable:
     header = ["rank", "method", "score", "95% interval", "worst at", "replicates", "status"]
     cells = [
-        [rank, score.method, *estimate, cell(score.worst), cell(score.replicates), score.status]
+        [rank, score.method, *estimate, worst_text(score), cell(score.replicates), _status(score)]
         for score, rank, estimate in zip(
             board, rank_texts(board), format_scores(board), strict=True
         )

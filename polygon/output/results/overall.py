@@ -27,7 +27,9 @@ class Overall(BaseResults[Verdict]):
     def text_tables(self) -> list[TextTable]:
         tables = []
         for verdicts in group_by(self.records, lambda verdict: verdict.kind).values():
-            tables += [_gap_table(verdicts), _verdict_table(verdicts)]
+            if verdicts[0].units:
+                tables.append(_gap_table(verdicts))
+            tables.append(_verdict_table(verdicts))
         return tables
 
     def caveats(self) -> list[str]:
@@ -37,7 +39,7 @@ class Overall(BaseResults[Verdict]):
     def figure(self) -> "Figure":
         from ..figures import heat_maps
 
-        return heat_maps(self.records)
+        return heat_maps([verdict for verdict in self.records if verdict.units])
 
 
 def format_worst_gaps(verdicts: list[Verdict]) -> list[tuple[str, str]]:

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING
 
 from ...analysis.profiles import profile_rows
 from ...records import Json, ProfilePoint, ProfileRow
-from ..labels import OPEN_TAIL, board_title, failure_rate, labelled_profiles, provenance
+from ..labels import (
+    OPEN_TAIL,
+    board_title,
+    failure_rate,
+    labelled_profiles,
+    params_text,
+    provenance,
+)
 from ..numbers import cell, column_formatter, format_estimates
 from ..text_table import TextTable
 from .base import ScoreResults
@@ -41,7 +48,7 @@ def _profile_table(rows: list[ProfileRow]) -> TextTable:
     header = ["params", "method", "F", "b", "F - b", "mean ± 1.96 SE", "training", "replicates"]
     cells = [
         [
-            cell(row.point.params),
+            params_text(row.point.params, row.score.unit_settings),
             row.score.method,
             show(row.point.risk),
             show(row.point.base),
