@@ -1,35 +1,54 @@
-"""Profiles with a known supremum, and a way to search them without fitting anything."""
+"""Profiles with a known supremum, and a way to search them without fitting anything.
+
+A profile takes a seed, and returns a `Case`. Its `draw(point, z)` turns standard normal numbers
+into replicates. How far the points share those numbers goes by the seed: from not at all to wholly.
+"""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import log1p, sqrt
+from statistics import NormalDist
 
 import numpy as np
 
 from polygon.search.bounds import Values
-from polygon.search.source import point_of
-from polygon.search.supremum import Goal, supremum
+from polygon.search.source import Goal, point_of
+from polygon.search.supremum import supremum
 from polygon.tasks import Real
 
 LINE = {"t": Real(0, 1)}
+PLANE = {"x": Real(0, 1), "y": Real(0, 1)}
+SHARING = (0.0, 0.5, 0.8, 0.95, 1.0)  # The correlation between any two points.
+
+
+@dataclass
+class Case:
+    draw: object
+    truth: float
+    space: dict = field(default_factory=LINE.copy)
 
 
 def skewed(mean, sd=0.03):
-    """Replicates of a given mean with a gamma's skew, as excess risks have."""
+    """Lognormal replicates of a given mean, which are skewed as excess risks are."""
 
-    def draw(point, rng, count):
+    def draw(point, z):
         level = mean(**point) + 1e-9
-        shape = max((level / sd) ** 2, 1)
-        return rng.gamma(shape, level / shape, count)
+        spread = sqrt(log1p(min(sd / level, 0.7) ** 2))
+        return level * np.exp(spread * z - spread**2 / 2)
 
     return draw
 
 
+def happens(z, rate):
+    return z < NormalDist().inv_cdf(rate)
+
+
 def peaked(seed):
-    return skewed(lambda t: 0.4 * t * (1 - t)), 0.1
+    return Case(skewed(lambda t: 0.4 * t * (1 - t)), 0.1)
 
 
 def flat(seed):
-    return skewed(lambda t: 0.1), 0.1
+    return Case(skewed(lambda t: 0.1), 0.1)
 
 
 def hidden(seed, height=0.1):
@@ -46,46 +65,70 @@ def hidden(seed, height=0.1):
         )
         return np.maximum(*parts) if seed % 2 else sum(parts)
 
-    return skewed(mean), mean(np.linspace(0, 1, 20001)).max()
+    return Case(skewed(mean), mean(np.linspace(0, 1, 20001)).max())
 
 
 def spike(seed, rise=0.008):
     """One grid point a little above a plateau: the easiest worst case to drop too early."""
-    return skewed(lambda t: 0.1 + rise if t == 0.5 else 0.1), 0.1 + rise
+    return Case(skewed(lambda t: 0.1 + rise if t == 0.5 else 0.1), 0.1 + rise)
 
 
-def collapsing(seed):
+def collapsing(seed, rate=0.02):
     """Perfect, except that one sample in fifty inverts the answers of model B."""
-
-    def draw(point, rng, count):
-        return np.where(rng.random(count) < 0.02, 1 - point["t"], 0.0)
-
-    return draw, 0.02
+    return Case(lambda point, z: happens(z, rate) * (1 - point["t"]), rate)
 
 
-@dataclass
+def rarely_collapsing(seed, rate=1 / 300):
+    """A quiet hill, and at every point a collapse that a few hundred samples often miss."""
+    hill = skewed(lambda t: 0.2 * t * (1 - t), sd=0.01)
+    return Case(lambda point, z: hill(point, z) + 0.9 * happens(z, rate), 0.05 + 0.9 * rate)
+
+
+def confined(seed):
+    """One grid point, a little below the top of a hill, collapses on one sample in fifty."""
+    hill = skewed(lambda t: 0.2 * t * (1 - t), sd=0.01)
+
+    def draw(point, z):
+        return hill(point, z) + 0.9 * happens(z, 0.02) * (point["t"] == 0.3)
+
+    return Case(draw, 0.042 + 0.018)
+
+
+def ridge(seed):
+    """A ridge 0.1 wide and 0.5 long, at a random place and angle."""
+    rng = np.random.default_rng(seed)
+    top = rng.uniform(0.1, 0.9, 2)
+    angle = rng.uniform(0, np.pi)
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+    def mean(x, y):
+        along, across = turn @ ([x, y] - top)
+        return 0.15 * np.exp(-((along / 0.5) ** 2) - (across / 0.1) ** 2)
+
+    return Case(skewed(mean), 0.15, PLANE)
+
+
 class Simulated:
-    """A search's source whose replicates come from `draw(point, rng, count)`."""
+    """A search's source whose replicates come from `draw(point, z)`."""
 
-    draw: object
-    seed: int
-    ceiling: float = 1.0
+    def __init__(self, draw, seed, ceiling=1.0):
+        self.draw = draw
+        self.seed = seed
+        self.ceiling = ceiling
+        self.sharing = SHARING[seed % len(SHARING)]
 
-    def __post_init__(self):
-        self.drawn = {}
-
-    def __call__(self, counts):
+    def __call__(self, wanted):
         yield
-        return {key: self.values(key, span.stop).since(span.start) for key, span in counts.items()}
+        return {key: self.values(key, span) for key, span in wanted.items()}
 
-    def values(self, key, count):
-        if key not in self.drawn:
-            rng = np.random.default_rng([self.seed, zlib.crc32(key.encode())])
-            self.drawn[key] = rng, np.empty(0)
-        rng, x = self.drawn[key]
-        x = np.concatenate([x, self.draw(point_of(key), rng, max(count - len(x), 0))])
-        self.drawn[key] = rng, x
-        return Values(x[:count], 0.0, self.ceiling, 1.0)
+    def values(self, key, span):
+        z = sqrt(self.sharing) * self.normals("all", span)
+        z += sqrt(1 - self.sharing) * self.normals(key, span)
+        return Values(self.draw(point_of(key), z), 0.0, self.ceiling, 1.0)
+
+    def normals(self, name, span):
+        rng = np.random.default_rng([self.seed, zlib.crc32(name.encode())])
+        return rng.standard_normal(span.stop)[span.start :]
 
 
 def finish(steps):
@@ -97,19 +140,25 @@ def finish(steps):
         return stop.value
 
 
-def search(draw, seed, space=LINE, precision=0.005, replicates=None, budget=10**6, ceiling=1.0):
-    goal = Goal(precision, replicates, budget, lambda level: 1.0)
-    return finish(supremum(Simulated(draw, seed, ceiling), space, goal))
+def search_source(source, space, precision=0.005, replicates=None, budget=10**6, scale=1.0):
+    return finish(supremum(source, space, Goal(precision, replicates, budget, lambda level: scale)))
+
+
+def search(draw, seed, space=LINE, ceiling=1.0, **goal):
+    return search_source(Simulated(draw, seed, ceiling), space, **goal)
 
 
 def trials(profile, seeds, **goal):
     """Coverage, bias, the widest half-width and the mean count of replicates."""
-    rows = []
-    for seed in range(seeds):
-        draw, truth = profile(seed)
-        found = search(draw, seed, **goal)
-        covered = found.lower <= truth <= found.upper
-        spent = found.replicates
-        rows.append((covered, found.score - truth, (found.upper - found.lower) / 2, spent))
+    cases = [profile(seed) for seed in range(seeds)]
+    found = [search(case.draw, seed, case.space, **goal) for seed, case in enumerate(cases)]
+    return account(found, [case.truth for case in cases])
+
+
+def account(searches, truths):
+    rows = [
+        (one.lower <= truth <= one.upper, one.score - truth, one.upper - one.lower, one.replicates)
+        for one, truth in zip(searches, truths, strict=True)
+    ]
     covered, error, width, spent = np.array(rows).T
-    return covered.mean(), error.mean(), width.max(), spent.mean()
+    return covered.mean(), error.mean(), width.max() / 2, spent.mean()

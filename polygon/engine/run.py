@@ -17,7 +17,7 @@ from ..results_store.history import History
 from ..results_store.replicates import ReplicateLog
 from ..results_store.scores import read_runs, read_scores, write_run, write_scores
 from ..results_store.store import Store
-from ..search.supremum import Goal
+from ..search.source import Goal
 from ..specs import Configured
 from ..tasks.space import grid, is_wide
 from ..tasks.unit import Unit

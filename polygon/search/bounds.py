@@ -13,6 +13,7 @@ from .tails import Tail
 _GIVE_UP_AFTER = 2048
 # Three cumulants fall a little short on small samples. A margin grows by this over their size.
 _SMALL_SAMPLE_WIDENING = 0.3
+_normal_quantile = NormalDist().inv_cdf
 
 
 class _Deviations(NamedTuple):
@@ -22,6 +23,31 @@ class _Deviations(NamedTuple):
     cubes: float  # Summed.
     lowest: float
     highest: float
+
+
+class Error(NamedTuple):
+    """How far a true mean may lie beyond its estimate, on one side: the first three cumulants."""
+
+    shift: float
+    variance: float
+    third: float
+
+    def plus(self, other: "Error") -> "Error":
+        """The sum of two independent errors."""
+        return Error(*(own + theirs for own, theirs in zip(self, other, strict=True)))
+
+    def times(self, factor: float) -> "Error":
+        return Error(self.shift * factor, self.variance * factor**2, self.third * factor**3)
+
+    def margin(self, alpha: float) -> float:
+        """What the error exceeds with probability `alpha`, by Wilson and Hilferty's formula."""
+        cubed_sd = max(self.variance, 0) ** 1.5
+        if cubed_sd == 0:
+            return 0.0
+        skew = self.third / cubed_sd
+        step = _normal_quantile(1 - alpha) / 6 - skew / 36
+        quantile = 6 * step * (1 + skew * step + (skew * step) ** 2 / 3)
+        return float(max(self.shift + quantile * sqrt(self.variance), 0))
 
 
 @dataclass(frozen=True)
@@ -75,44 +101,36 @@ class Values:
         """How far above the mean a replicate has lain."""
         return self._deviations.highest
 
-    def upper(self, alpha: float, more: float = 1.0, room: float | None = None) -> float:
+    def upper(self, alpha: float, more: float = 1.0) -> float:
         """A bound that the mean exceeds with probability `alpha`.
 
         With `more`, the bound to be expected from that many times as many replicates.
-        `room` stands in for the headroom where other evidence limits it.
         """
-        room = self.headroom if room is None else room
-        return self.mean + self._margin(alpha, max(room, self.outlier), 1, more)
+        room = max(self.headroom, self.outlier, 0)
+        return self.mean + min(self.error(1, room, more).margin(alpha), room)
 
     def lower(self, alpha: float, more: float = 1.0) -> float:
         """A bound that the mean is below with probability `alpha`; `more` is as in `upper`."""
         room = self.mean - self.floor
         if isinf(self.ceiling):
             room = min(room, self.reach)
-        return self.mean - self._margin(alpha, max(room, -self._deviations.lowest), -1, more)
+        room = max(room, -self._deviations.lowest, 0)
+        return self.mean - min(self.error(-1, room, more).margin(alpha), room)
 
-    def _margin(self, alpha: float, room: float, sign: int, more: float) -> float:
-        """The distance from the mean to Gaffke's bound, above it (`sign` 1) or below (-1).
+    def error(self, sign: int, room: float, more: float = 1.0) -> Error:
+        """The error behind Gaffke's bound, above the mean (`sign` 1) or below it (-1).
 
-        Add one replicate at the end of the range, `room` from the mean. Weight all of them by a
-        flat Dirichlet law, and take a quantile of the weighted mean, here from its first three
-        cumulants. It is near Clopper and Pearson's on 0/1 data, and Student's on much data.
+        Imagine one more replicate, `room` from the mean, and weight them all by a flat Dirichlet
+        law. The bound is near Clopper and Pearson's on 0/1 data, and Student's on much data.
         """
         count = len(self) * more + 1
-        room = max(room, 0)
         shift = room / count
         squares = self._deviations.squares * more + room**2
         cubes = sign * self._deviations.cubes * more + room**3
         variance = squares / count - shift**2
-        if variance <= 0:
-            return 0.0
         third = cubes / count - 3 * shift * variance - shift**3
-        skew = 2 * third / variance**1.5 * sqrt(count + 1) / (count + 2)
-        step = NormalDist().inv_cdf(1 - alpha) / 6 - skew / 36
-        quantile = 6 * step * (1 + skew * step + (skew * step) ** 2 / 3)  # Wilson and Hilferty.
-        margin = shift + quantile * sqrt(variance / (count + 1))
-        margin *= 1 + _SMALL_SAMPLE_WIDENING / count
-        return min(max(margin, 0), room)
+        error = Error(shift, variance / (count + 1), 2 * third / (count + 1) / (count + 2))
+        return error.times(1 + _SMALL_SAMPLE_WIDENING / count)
 
     @cached_property
     def _tails(self) -> list[Tail]:

@@ -1,7 +1,8 @@
-"""Where a search gets its replicates, and how it names the points at which it wants them."""
+"""What a search is given: its goal, and a source of replicates at the points that it names."""
 
 import json
 from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,6 +13,20 @@ T = TypeVar("T")
 Steps: TypeAlias = Generator[Any, Any, T]
 # Gives a range of replicates at each point. A replicate has the same random numbers at all points.
 Source: TypeAlias = Callable[[Mapping[str, range]], Steps[dict[str, Values]]]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Either `replicates` on each point of the grid, or a `precision` within a `budget`."""
+
+    precision: float
+    replicates: int | None
+    budget: int
+    # Turns the precision into a half-width in the contrast's units, given its supremum.
+    scale: Callable[[float], float]
+
+    def half_width(self, level: float) -> float:
+        return self.precision * self.scale(level)
 
 
 def up_to(counts: Mapping[str, int]) -> dict[str, range]:

@@ -13,8 +13,9 @@ from ..methods.method import Method
 from ..records import Findings, Json, Outcome, PairedDifference, Score
 from ..search.bounds import Values
 from ..search.means import has_higher_peak, has_positive_mean, is_mostly_positive, mean_of
-from ..search.source import Steps, point_key, point_of, up_to
-from ..search.supremum import ALPHA, Goal, counts_to_clear_tails, highest_point, open_tail, supremum
+from ..search.race import counts_to_clear_tails
+from ..search.source import Goal, Steps, point_key, point_of, up_to
+from ..search.supremum import ALPHA, highest_point, open_tail, supremum
 from ..specs import Configured, Specs
 from ..tasks.space import Space
 from ..tasks.unit import Unit

@@ -16,8 +16,8 @@ from ..measures.risk_estimators.trial import OneAtATime, truth
 from ..methods.method import Method
 from ..records import Findings, Json, Outcome, Score
 from ..registry import RISK_ESTIMATORS
-from ..search.source import Steps, point_key, point_of
-from ..search.supremum import Goal, supremum
+from ..search.source import Goal, Steps, point_key, point_of
+from ..search.supremum import supremum
 from ..specs import Configured, Specs, as_list
 from ..tasks.space import grid
 from ..tasks.unit import Unit

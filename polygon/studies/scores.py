@@ -9,8 +9,8 @@ from ..engine.question import Question
 from ..engine.run import Run
 from ..measures.metrics.definition import Metric, pick_metrics
 from ..records import Findings, Outcome, Score
-from ..search.source import Steps, point_key, point_of
-from ..search.supremum import Goal, Supremum, open_tail, supremum
+from ..search.source import Goal, Steps, point_key, point_of
+from ..search.supremum import Supremum, open_tail, supremum
 from ..specs import Specs, as_list
 from ..tasks.space import Space, grid, is_wide
 from .base_levels import Level, base_level

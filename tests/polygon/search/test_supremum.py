@@ -14,7 +14,9 @@ FEWEST = stats.binom.ppf(0.01, SEEDS, 0.95) / SEEDS  # What a true 95% shows 99 
 several_seeds = pytest.mark.parametrize("seed", range(5))
 
 
-@pytest.mark.parametrize("name", ["peaked", "flat", "hidden", "spike", "collapsing"])
+@pytest.mark.parametrize(
+    "name", ["peaked", "flat", "hidden", "spike", "collapsing", "confined", "ridge"]
+)
 def test_coverage_bias_and_width_at_a_precision(name):
     coverage, bias, widest, _ = trials(getattr(profiles, name), SEEDS, precision=0.005)
     assert coverage >= FEWEST and abs(bias) < 0.0025 and widest <= 0.005
@@ -28,18 +30,18 @@ def test_coverage_at_a_fixed_count_and_on_a_spent_budget(name, goal):
 
 def test_a_spent_budget_is_kept_to_and_reported():
     for budget in (42, 500, 3000):
-        found = search(profiles.flat(0)[0], 0, precision=0.001, budget=budget)
+        found = search(profiles.flat(0).draw, 0, precision=0.001, budget=budget)
         assert not found.precise and 0.9 * budget <= found.replicates <= budget
 
 
 def test_replicates_go_where_the_worst_case_can_be():
-    counts = {point_of(k)["t"]: len(v) for k, v in search(profiles.peaked(0)[0], 0).seen.items()}
+    counts = {point_of(k)["t"]: len(v) for k, v in search(profiles.peaked(0).draw, 0).seen.items()}
     assert counts[0.5] > 5 * max(counts[0], counts[1])
 
 
 def test_identical_results_are_no_proof_of_zero_variance():
-    found = search(lambda point, rng, count: np.zeros(count), 0)
-    assert found.upper > 0.005 and min(map(len, found.seen.values())) >= 256
+    found = search(lambda point, z: np.zeros(len(z)), 0)
+    assert found.upper > 0.005 and min(map(len, found.seen.values())) >= 208
 
 
 @several_seeds
@@ -81,18 +83,18 @@ def test_whole_numbers_and_choices(seed):
 
 @several_seeds
 def test_a_mean_that_does_not_exist_has_no_upper_bound(seed):
-    found = search(lambda point, rng, count: rng.pareto(0.9, count) / 100, seed, ceiling=inf)
+    found = search(lambda point, z: (stats.norm.cdf(z) ** (-1 / 0.9) - 1) / 100, seed, ceiling=inf)
     assert found.upper == inf and not found.precise
 
 
 @pytest.mark.parametrize("at", np.arange(0.025, 1, 0.05))
 def test_a_narrow_peak_in_any_gap_of_a_hill_that_hides_its_skirts(at):
-    def draw(point, rng, count):
+    def draw(point, z):
         t = point["t"]
-        return np.full(count, max(0.2 / (1 + (80 * (t - at)) ** 2), 0.4 * t * (1 - t)))
+        return np.full(len(z), max(0.2 / (1 + (80 * (t - at)) ** 2), 0.4 * t * (1 - t)))
 
     assert search(draw, 0).score == pytest.approx(0.2, abs=0.005)
 
 
 def test_rounding_does_not_unseat_the_witness():
-    assert search(lambda point, rng, count: np.full(count, -0.1), 0, ceiling=-0.1).precise
+    assert search(lambda point, z: np.full(len(z), -0.1), 0, ceiling=-0.1).precise

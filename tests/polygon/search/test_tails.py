@@ -4,6 +4,7 @@ from math import inf
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import polygon
 from benchmarks.profiles import search
@@ -37,18 +38,18 @@ def test_a_rare_collapse_of_one_size_is_no_heavy_tail():
 
 @pytest.mark.parametrize("goal", [{"replicates": 20}, {"budget": 500}, {"precision": 0.05}])
 def test_a_tail_away_from_the_worst_point_is_not_overlooked(goal):
-    def draw(point, rng, count):
+    def draw(point, z):
         if point["t"] == 0:
-            return 0.1 * rng.pareto(1, count)
-        return rng.normal(3 * point["t"], 0.01, count)
+            return 0.1 * (1 / stats.norm.cdf(z) - 1)
+        return 3 * point["t"] + 0.01 * z
 
     found = [search(draw, seed, ceiling=inf, **goal) for seed in range(40)]
     assert np.mean([one.upper == inf and not one.precise for one in found]) >= 0.85
 
 
 def test_a_budget_is_not_spent_on_the_worst_point_while_a_tail_is_open():
-    def draw(point, rng, count):
-        return rng.lognormal(0, 0.6, count) if point["t"] < 1 else rng.normal(100, 10, count)
+    def draw(point, z):
+        return np.exp(0.6 * z) if point["t"] < 1 else 100 + 10 * z
 
     found = [search(draw, seed, ceiling=inf, precision=0.05, budget=20_000) for seed in range(20)]
     assert not any(one.precise for one in found)
