@@ -3,15 +3,18 @@
 import ast
 import json
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
 from .errors import InputError, as_polygon_errors
 from .tasks.space import python_scalar
 
 Specs: TypeAlias = str | Iterable[str] | None
+MAX_LIST = 10_000  # Of sizes, of SPECs, or of the values of one setting.
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 # What Python shows of a function or an object that has no `repr` of its own, and the name in it.
 _DEFAULT_REPR = re.compile(r"<(?:function )?(?:[\w<>]+\.)*([\w<>]+)(?: object)? at 0x[0-9a-f]+>")
@@ -143,7 +146,10 @@ class Configured(Generic[T]):
 def as_list(given: Any) -> list[Any]:
     """None, one value or several, as a list. An ensemble can be iterated, but is one value."""
     if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "fit"):
-        return [python_scalar(value) for value in given]
+        values = list(islice(given, MAX_LIST + 1))  # A range or a generator may be endless.
+        if len(values) > MAX_LIST:
+            raise InputError(f"{reprlib.repr(given)} has over {MAX_LIST:,} values; give fewer")
+        return [python_scalar(value) for value in values]
     if given is None:
         return []
     return [given]

@@ -125,6 +125,17 @@ class RunRecord(RunStamp):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Heartbeat(Record):
+    """A sign that a run was going at this time."""
+
+    run: str
+    time: datetime
+    next_within: float | None = None  # Seconds. None says that the run has stopped.
+    machine: str | None = None
+    process: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Outcome(Record):
     """What a job found."""
 

@@ -58,7 +58,11 @@ SCORES = pa.schema(
 
 RUNS = pa.schema({**_RUN, **dict.fromkeys(("request", "versions", "sources", "behaviour"), _TEXT)})
 
-SCHEMAS = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS}
+HEARTBEATS = pa.schema(
+    {"run": _TEXT, "time": _RUN["time"], "next_within": _FLOAT, "machine": _TEXT, "process": _WHOLE}
+)
+
+SCHEMAS = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS, "heartbeats": HEARTBEATS}
 
 # Text columns that hold JSON, since their keys differ from row to row.
 JSON_COLUMNS = {

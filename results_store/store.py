@@ -101,7 +101,7 @@ class Store:
         return pa.concat_tables([empty, *parts]).combine_chunks()
 
     def rows(self, folder: str, *, without: Sequence[str] = ()) -> list[Json]:
-        """The rows of `scores/` or `runs/`, with their JSON parsed."""
+        """The rows of any folder but `replicates/`, with their JSON parsed."""
         stored = self.read(folder, without=without)
         # Given a time with a zone, Arrow would import pandas, which takes longer than most queries.
         times = [chunk.view(pa.timestamp("us")) for chunk in stored["time"].chunks]

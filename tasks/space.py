@@ -14,6 +14,7 @@ from .quasi_random import halton
 
 GRID = 21  # Points along one axis: steps of a twentieth of its range, so round values are hit.
 MAX_NUMERIC = 6  # The grid holds every corner, and their number doubles with each parameter.
+MAX_CHOICES = 100_000  # Of one parameter, which a SPEC may yet pin.
 MAX_GRID = 2000  # Every point costs replicates before the search can drop any.
 MAX_WIDE = 200  # The parameters of a wide space, which no grid can cover.
 _WIDE_POINTS = 32  # Those that stand in for the grid of a wide space.
@@ -155,6 +156,8 @@ def domain(described: Any) -> Domain:
         case tuple((low, high)) if _is_number(low):
             return Real(low, high)
         case list() | tuple() | range() | np.ndarray():
+            if len(described[: MAX_CHOICES + 1]) > MAX_CHOICES:
+                raise UnitError(f"a parameter has over {MAX_CHOICES:,} choices; give (low, high)")
             return Choice(tuple(map(python_scalar, described)))
     raise UnitError(f"{described!r} is no range; give (low, high), a range or a list of choices")
 

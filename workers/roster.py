@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .errors import ClusterError
-from .survey import Survey
+from .survey import Survey, Worker
 
 FIRST_TRIAL_SECONDS = 0.5  # Each further fault doubles the wait,
 _LAST_TRIAL_SECONDS = 60  # up to this. To be well for as long clears a worker's record.
@@ -69,8 +69,10 @@ class Roster:
         if before and not survey.workers:
             self._say(
                 "The last worker has left the cluster, as when the last batch job has ended. "
-                "Finished work is stored."
+                "Finished work is stored; waiting for another worker."
             )
+        if _all_frozen(survey.workers) and not _all_frozen(before):
+            self._say("No worker responds. Finished work is stored; waiting for one that does.")
         if not survey.jobs_have_ended:
             self._jobs_ended_at = None
         elif self._jobs_ended_at is None:
@@ -141,3 +143,7 @@ class Roster:
         faulty = self._faulty()
         self.well = [one for one in workers if self.answers(one) and one not in faulty]
         self.threads = sum(workers[address].threads for address in self.well)
+
+
+def _all_frozen(workers: dict[str, Worker]) -> bool:
+    return bool(workers) and all(worker.frozen for worker in workers.values())

@@ -6,10 +6,12 @@ import sys
 
 import click
 
+from ..engine.stderr import forgiving_stderr
 from ..errors import PolygonError
 from .commands import app
 
 
+@forgiving_stderr()
 def main() -> None:
     """Exit with 0 if all was scored, 1 if some method failed, and 2 on bad input."""
     # The client's own arithmetic is slight, and idle BLAS threads would spin on the workers' cores.

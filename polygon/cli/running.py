@@ -11,6 +11,7 @@ import click
 import polygon
 
 from ..engine import preloading
+from ..engine.signals import Terminated
 from ..errors import InputError, writing
 from ..workers.import_hooks import hidden
 from .options import Group
@@ -73,6 +74,10 @@ def _run_and_show(command: Command, options: dict[str, Any], format: str, plot: 
     except KeyboardInterrupt:
         print("polygon: interrupted; the same command resumes the work", file=sys.stderr)
         raise click.exceptions.Exit(130) from None
+    except Terminated as ended:
+        message = f"ended by {ended.signal_name}; the same command resumes the work"
+        print(f"polygon: {message}", file=sys.stderr)
+        raise
     if results is not None:
         _show(results, format, plot)
     return results
@@ -100,12 +105,16 @@ def _sizes(text: str) -> list[int]:
 
 
 def _show(results: Any, format: str, plot: str | None) -> None:
-    text = results.format(format)
-    with writing("the output"), suppress(BrokenPipeError):  # A reader such as `head` has left.
-        sys.stdout.flush()
-        with open(sys.stdout.fileno(), "w", closefd=False, encoding=sys.stdout.encoding) as out:
-            print(text, file=out)
+    if sys.stdout is not None:  # It is None after `>&-`.
+        _print(results.format(format))
     for remark in results.remarks():
         print(remark, file=sys.stderr)
     if plot:
         results.plot(plot)
+
+
+def _print(text: str) -> None:
+    with writing("the output"), suppress(BrokenPipeError):  # A reader such as `head` has left.
+        sys.stdout.flush()
+        with open(sys.stdout.fileno(), "w", closefd=False, encoding=sys.stdout.encoding) as out:
+            print(text, file=out)

@@ -12,13 +12,15 @@ from ..tasks.space import Integer, Real, checked
 
 MAX_FITS = 100_000_000  # For one score.
 SEED = Integer(-(2**53), 2**53)
+_WORKERS_PER_CORE = 4
+_WORKERS_ON_ANY_MACHINE = 32  # For methods that mostly wait.
 _BYTES = Real(1e6, 1e18)
 _RANGES = {
     "precision": Real(1e-5, 1),
     "replicates": Integer(2, MAX_FITS),
     "seed": SEED,
     "budget": Integer(2, MAX_FITS),
-    "workers": Integer(1, 1024),
+    "workers": Integer(1, 1_000_000),
     "timeout": Real(0.001, 1e9),
 }
 _EXCLUSIVE = (("precision", "replicates"), ("workers", "scheduler", "client"))
@@ -50,16 +52,14 @@ class Options:
             given = [name for name in names if getattr(self, name) is not None]
             if len(given) > 1:
                 raise InputError(f"give either {given[0]} or {given[1]}, not both")
+        if self.workers:
+            _check_embedded_size(self.workers)
         object.__setattr__(self, "memory", _bytes(self.memory))
 
     @property
     def threads(self) -> int:
         """The size of the embedded cluster."""
-        if self.workers:
-            return self.workers
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return self.workers or _cores()
 
     @property
     def search_precision(self) -> float | None:
@@ -75,6 +75,23 @@ class Options:
         if not self.replicates:
             recorded["budget"] = self.budget or defaults.BUDGET
         return recorded
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _check_embedded_size(workers: int) -> None:
+    """Each is a process. Too many exhaust the memory, and slow fits until they time out."""
+    cores = _cores()
+    most = max(_WORKERS_PER_CORE * cores, _WORKERS_ON_ANY_MACHINE)
+    if workers > most:
+        raise InputError(
+            f"workers must be at most {most} on this machine, whose cores number {cores}, not "
+            f"{workers:,}; for more, start a Dask cluster and give its scheduler"
+        )
 
 
 def _bytes(size: int | str) -> int:

@@ -25,6 +25,7 @@ from ..workers import libraries
 from . import preloading
 from .behaviour import Behaviour
 from .job import Job
+from .liveness import Liveness
 from .options import MAX_FITS, Options
 from .plan import Plan
 from .progress import Progress
@@ -33,6 +34,8 @@ from .recorder import Recorder, with_outcome
 from .repeats import Repeats
 from .retries import retry_failures
 from .schedule import Schedule
+from .signals import unwinding_on_signals
+from .stderr import forgiving_stderr
 from .versions import Versions
 
 if TYPE_CHECKING:
@@ -89,6 +92,8 @@ class Run:
         scale = unit.value.loss_scale
         return Goal(precision, options.replicates, budget, lambda level: scale)
 
+    @unwinding_on_signals()
+    @forgiving_stderr()
     def execute(self, jobs: Sequence[Job], *, verify: bool = True) -> list[Score]:
         """Do the jobs, storing work as it ends, and return their scores in order.
 
@@ -118,6 +123,7 @@ class Run:
 
             unanswered = [job.question.unanswered(stamp, self.plan, options) for job in jobs]
             retried = retry_failures(unanswered, self.plan, repeats)
+            liveness = stack.enter_context(Liveness(self._store, self._id))
             self._record_start(stamp, retried.scores)
 
             scores = dict(zip(jobs, retried.scores, strict=True))
@@ -128,6 +134,7 @@ class Run:
                         scores[job] = recorder.finish(scores[job], outcome)
                     progress.update(len(ended))
                     recorder.save_if_due()
+                    liveness.beat_if_due()
             finally:
                 recorder.save()
 

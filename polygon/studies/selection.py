@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import product
+from math import prod
 from typing import Any, TypeAlias
 
 from ..errors import InputError, unknown
@@ -13,6 +14,8 @@ from ..specs import Configured, Specs, as_list, parse, spell_options, spell_valu
 from ..tasks.unit import Unit
 
 Pair: TypeAlias = tuple[Configured[Unit], Configured[Method]]
+MAX_SETTINGS = 10_000  # Of one method's grid.
+MAX_PAIRS = 100_000  # A unit counts once for each size, and a method once for each setting.
 # Names that stand for several SPECs.
 UNIT_SETS = {"quick": ("cells", "model-a", "model-b", "gaussians", "fried", "hyperplane")}
 METHOD_SETS = {
@@ -24,13 +27,14 @@ def pick_units(specs: Specs, sizes: Iterable[int] = ()) -> list[Configured[Unit]
     """The units that the SPECs name, each at every one of the sizes if there are any."""
     picks = [UNITS.pick(spec) for spec in _expand(specs, UNIT_SETS, UNITS.all())]
     if sizes := as_list(sizes):
+        check_run_size(len(picks) * len(sizes), 1)
         picks = [pick.changed(n=n) for pick in picks for n in sizes]
     return list({pick.label: pick for pick in picks}.values())
 
 
 def pick_methods(specs: Specs) -> list[Configured[Method]]:
     """A method registered with a grid stands for each setting that its SPEC leaves open."""
-    picks = {}
+    picks: dict[str, Configured[Method]] = {}
     named = as_list(specs) or _available_methods()
     for pick in map(_pick_method, _expand(named, METHOD_SETS, METHODS.all())):
         for home in pick.value.home:
@@ -39,6 +43,13 @@ def pick_methods(specs: Specs) -> list[Configured[Method]]:
                 raise InputError(f"the home of {pick.value.name}: {problem}")
         grid = _named_grid(pick.value)
         open_keys = [key for key in grid if key not in pick.changes]
+        count = prod(len(grid[key]) for key in open_keys)
+        if count > MAX_SETTINGS:
+            raise InputError(
+                f"the grid of method {pick.value.name} has {count:,} settings; the limit is "
+                f"{MAX_SETTINGS:,}, so pin some in its SPEC, or tune them within the method"
+            )
+        check_run_size(1, len(picks) + count)
         for names in product(*(grid[key] for key in open_keys)):
             chosen = dict(zip(open_keys, names, strict=True))
             values = {key: grid[key][name] for key, name in chosen.items()}
@@ -108,7 +119,10 @@ def pairs(units: Specs, methods: Specs, sizes: Iterable[int] = ()) -> list[Pair]
     """Each method with the units that suit it. Whatever was named must have a partner."""
     unit_specs = _not_empty(units)
     method_specs = _not_empty(methods)
-    every = list(product(pick_units(unit_specs, sizes), pick_methods(method_specs)))
+    picked_units = pick_units(unit_specs, sizes)
+    picked_methods = pick_methods(method_specs)
+    check_run_size(len(picked_units), len(picked_methods))
+    every = list(product(picked_units, picked_methods))
     suitable = [(unit, method) for unit, method in every if not misfit(unit.value, method.value)]
     partnered = {member for pair in suitable for member in pair}
     named = {parse(spec)[0] for spec in unit_specs + method_specs}
@@ -117,6 +131,15 @@ def pairs(units: Specs, methods: Specs, sizes: Iterable[int] = ()) -> list[Pair]
             if member not in partnered and (member.value.name in named or not suitable):
                 raise InputError(f"{misfit(unit.value, method.value)}; see `polygon list`")
     return suitable
+
+
+def check_run_size(units: int, methods: int) -> None:
+    """Refuse a request that would take the client minutes and gigabytes merely to plan."""
+    if units * methods > MAX_PAIRS:
+        raise InputError(
+            f"this makes {units * methods:,} or more pairs of a unit and a method; the limit for "
+            f"one run is {MAX_PAIRS:,}, so name fewer units, sizes or settings"
+        )
 
 
 def _not_empty(specs: Specs) -> list[str]:

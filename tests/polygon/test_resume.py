@@ -68,7 +68,7 @@ def test_kill_9_of_the_client_and_what_a_reader_sees_meanwhile(processes, clean)
     run = held_run(processes, "--workers", 3)
     run.meets(lambda: polygon.status()[1]["replicates"])
     state, board = polygon.status()[1], polygon.leaderboard()
-    assert (state["state"], state["finished"], state["total"]) == ("unfinished", 2, 3)
+    assert (state["state"], state["finished"], state["total"]) == ("running", 2, 3)
     assert scores(board.rows[:2]).items() < clean[0].items()
     assert [board[2][key] for key in ("method", "status", "rank")] == ["gated", "incomplete", None]
 
@@ -80,7 +80,7 @@ def test_kill_9_of_the_client_and_what_a_reader_sees_meanwhile(processes, clean)
     assert len(family) > 2 and all_end(family)
     assert finish(processes) == clean
     assert stored() == 3 * TOTAL
-    assert [run["state"] for run in polygon.status()] == ["finished", "unfinished", "finished"]
+    assert [run["state"] for run in polygon.status()] == ["finished", "stopped", "finished"]
 
 
 def test_workers_come_late_and_are_killed_and_see_no_file_of_the_client(processes, clean):
@@ -152,7 +152,7 @@ def test_a_full_disk_is_named_and_the_next_run_finishes(processes, clean):
     done = polygon_cli(*GATED_RUN, code=2, preexec_fn=small_files)
     assert "cannot write to the store polygon-results: File too large" in done.stderr
     assert "Traceback" not in done.stderr and not list(Path().rglob("*.tmp"))
-    assert fits() > 0 and polygon.status()[0]["state"] == "unfinished"
+    assert fits() > 0 and polygon.status()[0]["state"] == "stopped"
     assert finish(processes) == clean
 
 

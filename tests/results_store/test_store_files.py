@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,7 @@ import pytest
 from command_line import refusal, rows_of
 from made_up import a_failure
 from moto.server import ThreadedMotoServer
+from processes import Processes
 from users_code import scores
 
 import polygon
@@ -95,7 +97,8 @@ def flipped(data):
 def test_a_damaged_file_is_named_and_changes_no_score(clean, table, harm):
     path = min(Path("polygon-results", table).iterdir())
     path.write_bytes(harm(path.read_bytes()))
-    needs_it = polygon.leaderboard if table == "scores" else lambda: polygon.run(**RUN)
+    readers = {"scores": polygon.leaderboard, "heartbeats": polygon.status}
+    needs_it = readers.get(table, lambda: polygon.run(**RUN))
     for command in (polygon.status, needs_it):
         with pytest.raises(StoreError, match=f"{path.name} is damaged"):
             command()
@@ -188,3 +191,19 @@ def test_a_store_on_s3(bucket, written):
     with pytest.raises(StoreError, match="cannot write to the store s3://mistyped/results"):
         polygon.run(**RUN, store="s3://mistyped/results")
     assert not bucket.exists("mistyped")
+
+
+@pytest.mark.slow
+def test_status_on_s3_from_another_machine(bucket, monkeypatch, tmp_path):
+    """The run waits for the first worker of a cluster, so only heartbeats show that it lives."""
+    store = "s3://bucket/shared"
+    polygon.run("model-b:g=0.2", "majority", replicates=2, store=store)
+    monkeypatch.setattr(socket, "gethostname", lambda: "elsewhere")
+    with Processes(tmp_path) as processes:
+        words = "run", "--unit", "model-b", "--method", "fisher", "--store", store
+        run = processes.polygon(*words, "--scheduler", processes.scheduler().address)
+        run.meets(lambda: "no workers yet" in run.stderr)
+        assert [run["state"] for run in polygon.status(store)] == ["finished", "running"]
+        run.process.terminate()
+        run.ends(143)
+    assert [run["state"] for run in polygon.status(store)] == ["finished", "stopped"]
