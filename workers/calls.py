@@ -34,8 +34,6 @@ class Call:
 class ParcelsWanted:
     """The answer of a worker that has not yet had the large shipments of a call."""
 
-    address: str
-
 
 def _define_run_on_worker() -> Callable[..., tuple[Any, bytes | str]]:
     """Define the function that Dask runs.

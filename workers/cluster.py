@@ -55,6 +55,7 @@ class Cluster:
         embedded = client is None and scheduler is None
         self._session = Session(uuid.uuid4().hex, timeout, memory, tuple(preload), embedded)
         self._roster = Roster(_tell_user, embedded)
+        self._scheduler_was_silent = False
         with ExitStack() as stack:
             if embedded:
                 stack.callback(release_pool, self._session)
@@ -122,6 +123,7 @@ class Cluster:
         If there are none, wait up to `timeout` seconds for one.
         """
         self._check_scheduler()
+        self._tell_of_silent_scheduler()
         self._recovery.look_after_workers()
         self._demand.is_blocked = bool(self._dispatcher.unsent)
         replies = self._fetcher.replies
@@ -161,6 +163,12 @@ class Cluster:
 
     def _threads_by_worker(self) -> list[int]:
         return [worker.threads for worker in self._surveyor.latest.workers.values()]
+
+    def _tell_of_silent_scheduler(self) -> None:
+        is_silent = not self._session.embedded and self._surveyor.is_overdue
+        if is_silent and not self._scheduler_was_silent:
+            _tell_user("The scheduler has stopped responding; waiting for it.")
+        self._scheduler_was_silent = is_silent
 
     def _check_scheduler(self) -> None:
         if self._client.status != "running":

@@ -48,7 +48,8 @@ class Recovery:
         name, answer = reply
         result = None if isinstance(answer, str) else pickle.loads(answer)
         if isinstance(result, ParcelsWanted):
-            self._dispatcher.send(task, among=[result.address], with_parcels=True)
+            address = self._address(name)
+            self._dispatcher.send(task, among=[address] if address else None, with_parcels=True)
             return
         fault = blame.doubtful_fault(result)
         problem = answer if isinstance(answer, str) else self._known_problem(task, fault)
@@ -96,7 +97,7 @@ class Recovery:
         return None
 
     def _set_aside(self, name: Any, problem: str, task: Task) -> None:
-        if address := self._roster.address_of(name) or self._present_address(name):
+        if address := self._address(name):
             self._failed_tasks[address] = task
             self._roster.set_aside(address, problem)
         else:
@@ -131,6 +132,10 @@ class Recovery:
         else:
             self._roster.readmit(address)
             self._dispatcher.send_unsent()
+
+    def _address(self, name: Any) -> str | None:
+        """A worker's address as the scheduler spells it. It may have joined only just now."""
+        return self._roster.address_of(name) or self._present_address(name)
 
     def _present_address(self, name: Any) -> str | None:
         """A worker's address by a fresh survey, or None if it has left."""

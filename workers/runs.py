@@ -37,7 +37,7 @@ def execute(session: Session, call: Call, *payloads: bytes | None) -> Any:
         _check_versions(call.versions)
         complete = run.complete(call, payloads)
     if complete is None:
-        return ParcelsWanted(worker.address)
+        return ParcelsWanted()
 
     def cancelled() -> bool:
         """Whether the job has failed elsewhere, the client is gone or this worker is leaving."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 FROZEN_SECONDS = 15
+SILENT_SCHEDULER_SECONDS = 30
 _MISSED_HEARTBEATS = 3  # On a very large cluster, heartbeats are many seconds apart.
 
 
@@ -70,6 +71,11 @@ class Surveyor:
         self._names_seen: set[Any] = set()
         self._looked_at = time.monotonic()
         self._interval = 1.0
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the scheduler itself has stopped answering."""
+        return time.monotonic() - self._looked_at > self._interval + SILENT_SCHEDULER_SECONDS
 
     async def keep_looking(self) -> None:
         while self._client.status == "running":

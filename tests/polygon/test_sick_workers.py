@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from users_code import GATED, GATED_RUN, bits, install, scores
 
 import polygon
 from polygon.workers import survey
+from polygon.workers.fetching import Fetcher
 
 pytestmark = pytest.mark.slow
 
@@ -149,6 +151,51 @@ def test_a_long_fit_that_holds_the_gil_is_no_freeze(pair, monkeypatch, capsys):
 
     assert not polygon.run("model-b:g=0.2", "long", replicates=2, scheduler=pair.address).failed
     assert not named(capsys.readouterr().err)
+
+
+def test_a_stalled_scheduler_is_told_of_and_freezes_no_worker(pair, monkeypatch, capsys, clean):
+    monkeypatch.setattr(survey, "FROZEN_SECONDS", 5)
+    monkeypatch.setattr(survey, "SILENT_SCHEDULER_SECONDS", 2)
+    polygon.load(write("gated.py", GATED))
+
+    def stall():
+        until(Path("held").exists)
+        pair.process.suspend()
+        time.sleep(6)
+        pair.process.resume()
+        os.remove("hold")
+
+    Path("hold").touch()
+    with ThreadPoolExecutor() as threads:
+        threads.submit(stall)
+        methods = ["majority", "fisher", "gated"]
+        found = polygon.run("model-b", methods, replicates=8, scheduler=pair.address)
+    assert (scores(found), bits()) == clean
+    said = capsys.readouterr().err
+    assert "The scheduler has stopped responding" in said and not named(said)
+
+
+def test_replies_that_a_frozen_worker_holds_delay_no_others_for_good(pair):
+    well, frozen = pair.workers
+    with Client(pair.address, set_as_default=False) as client:
+        futures = [
+            client.submit(abs, -number, workers=[address(worker)], key=f"{name}-{number}")
+            for number in range(8)
+            for name, worker in (("well", well), ("frozen", frozen))
+        ]
+        client.gather(futures)
+        fetcher = Fetcher(client)
+        frozen.process.suspend()
+        try:
+            for first in range(0, len(futures), 2):  # More batches than there are slots.
+                for future in futures[first : first + 2]:
+                    client.loop.add_callback(fetcher.watch, future)
+                time.sleep(0.05)
+            replies = dict(fetcher.replies.get(timeout=60) for _ in range(8))
+        finally:
+            client.loop.add_callback(fetcher.stop)
+            frozen.process.resume()
+    assert replies == {f"well-{number}": number for number in range(8)}
 
 
 SOURCE = """
