@@ -1,7 +1,7 @@
 """Blocks of replicates, written in batches and read back by series."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -44,6 +44,14 @@ class Block:
     def __len__(self) -> int:
         return next(map(len, self.measurements.values()), 1)
 
+    def part(self, first: int, stop: int) -> "Block":
+        """Its replicates from `first` up to, but not including, `stop`."""
+        if first == self.first and stop - first == len(self):
+            return self
+        rows = slice(first - self.first, stop - self.first)
+        measurements = {name: column[rows] for name, column in self.measurements.items()}
+        return Block(self.params, first, measurements)
+
 
 class ReplicateLog:
     """A run's view of `replicates/`. A series is one thing measured on one law with one seed."""
@@ -56,9 +64,15 @@ class ReplicateLog:
         self._pending: dict[str, list[Block]] = {}
         # The file and row group of each stored part of a series.
         self._index: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._rows: Counter[str] = Counter()
         paths = store.files("replicates")
         for path, footer in zip(paths, store.map(store.footer, paths), strict=True):
             self._add_to_index(path, footer["series"])
+            self._rows.update(dict(zip(footer["series"], footer.get("counts", ()), strict=False)))
+
+    def rows_at_start(self, series: str) -> int:
+        """About how many replicates of a series were stored before this run. Format 1 says 0."""
+        return self._rows[series]
 
     def add(self, labels: SeriesLabels, block: Block) -> None:
         """Keep a block until `flush` stores it."""
@@ -70,7 +84,8 @@ class ReplicateLog:
             return
         series = list(self._pending)
         groups = [_encode(self._labels[key], self._pending[key]) for key in series]
-        path = self._store.write("replicates", self._run, groups, series=series)
+        counts = [len(group) for group in groups]
+        path = self._store.write("replicates", self._run, groups, series=series, counts=counts)
         self._add_to_index(path, series)
         self._labels = {}
         self._pending = {}

@@ -20,7 +20,7 @@ from .fetching import Fetcher
 from .recovery import Recovery
 from .roster import Roster
 from .runs import keep_pools_open, open_pool, release_pool
-from .shipping import Shipment
+from .shipping import Shipment, isolation_key
 from .survey import Surveyor
 
 if TYPE_CHECKING:
@@ -94,11 +94,7 @@ class Cluster:
             function=f"{function.__module__}:{function.__name__}",
             keys=tuple(shipment.fingerprint for shipment in shipments),
             arguments=args,
-            isolation_key=tuple(
-                shipment.family or shipment.fingerprint
-                for shipment in shipments
-                if shipment.has_user_code
-            ),
+            isolation_key=isolation_key(shipments),
             versions=versions,
         )
         task = Task(call, shipments)
@@ -113,9 +109,9 @@ class Cluster:
         """
         self._demand.seconds = seconds
 
-    def cancel(self, task: Task) -> None:
-        """Stop a task. `finished` will not report it."""
-        self._dispatcher.withdraw([task])
+    def cancel(self, *tasks: Task) -> None:
+        """Stop some tasks. `finished` will not report them."""
+        self._dispatcher.withdraw(tasks)
 
     def finished(self, timeout: float) -> Iterator[tuple[Task, Any]]:
         """Yield the tasks that have finished, each with its result or `Fault`.

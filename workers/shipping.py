@@ -38,6 +38,11 @@ class Shipment:
     family: str = ""  # Shipments of one family, such as a method's settings, may share a child.
 
 
+def isolation_key(shipments: Iterable[Shipment]) -> tuple[str, ...]:
+    """Calls share a child process only if this is equal for their shipments."""
+    return tuple(one.family or one.fingerprint for one in shipments if one.has_user_code)
+
+
 @dataclass(frozen=True)
 class _Contents:
     """What a payload holds."""

@@ -1,7 +1,7 @@
 """A job: a question, and the generator that answers it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..records import Failure, Outcome
@@ -47,22 +47,10 @@ class Job:
 
     `expected` serves the estimate of a run's cost. It returns how many replicates of its method's
     series the job expects to use in all, those that it already has included, or None if it cannot
-    tell. It is called after each yield, and also before the job starts, when a typical figure for
+    tell. It is called between yields, and also before the job starts, when a typical figure for
     the unit and precision will do. It should be the mean of what may happen, not the least.
     """
 
     question: Question
     steps: Steps[Outcome]
     expected: Callable[[], int | None] | None = None
-    # The rest is the schedule's.
-    needs: list[Need] = field(default_factory=list)  # Those that it last yielded,
-    missing: list[Need] = field(default_factory=list)  # those of them that may not be met yet,
-    awaited: list[Series] = field(default_factory=list)  # and their series.
-    used: dict[Series, None] = field(default_factory=dict)  # In the order of their first use.
-    received: dict[tuple[str, int], int] = field(default_factory=dict)  # By point and `first`.
-
-    def counts_needed(self) -> Iterator[tuple[tuple[str, int], int]]:
-        """Each present need's point and first replicate, with its number of replicates."""
-        for need in self.needs:
-            if need.replicates > need.first:
-                yield (need.point, need.first), need.replicates - need.first

@@ -1,170 +1,166 @@
-"""What a run knows of a series: its replicates, its failures, and what is waiting to be sent."""
+"""What a run has of a series: replicates that are known, waiting to be sent, or on their way.
 
-from collections import defaultdict, deque
+A replicate counts only once a job needs it. One that was computed ahead is held back until then,
+and so is its failure, so neither the store nor any count shows what was guessed.
+"""
 
-import numpy as np
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterable
 
 from ..measures.blocks import Span
-from ..measures.measure import Columns
-from ..records import Failure
 from ..results_store.replicates import Block
-from ..tasks.arrays import Array
+from .known import Known
+from .pace import Pace
+from .ranges import Ranges
 from .series import Series
 
+_SPANS_IN_A_TASK = 500
 
-class _Replicates:
-    """What is known at one point. Blocks may arrive in any order, or twice."""
+
+class _Point:
+    """The state of each replicate at one point."""
 
     def __init__(self) -> None:
-        self.columns: Columns = {}
-        self.have = np.zeros(0, bool)
-        self.asked = np.zeros(0, bool)  # Here, failed, queued or on their way.
-        self.first_missing = 0
+        self.known = Known()
+        self.needed = Ranges()
+        self.sent = Ranges()  # In a task that is still relied on.
+        self.held_back: list[Block] = []
 
-    def reserve(self, count: int) -> None:
-        if count > len(self.have):
-            size = max(count, 2 * len(self.have))
-            self.have = _padded(self.have, size)
-            self.asked = _padded(self.asked, size)
-            self.columns = {name: _padded(column, size) for name, column in self.columns.items()}
-
-    def add(self, block: Block) -> None:
-        span = slice(block.first, block.first + len(block))
-        self.reserve(span.stop)
-        new = ~self.have[span]  # What a search has seen never changes under it.
-        for name, values in block.measurements.items():
-            if name not in self.columns:
-                self.columns[name] = np.zeros(len(self.have), values.dtype)
-            np.copyto(self.columns[name][span], values, where=new)
-        self.have[span] = True
-        self.asked[span] = True
-        if span.start <= self.first_missing:
-            rest = self.have[self.first_missing :]
-            self.first_missing += len(rest) if rest.all() else int(rest.argmin())
-
-    def unasked(self, first: int, stop: int) -> list[tuple[int, int]]:
-        """The start and stop of each run of replicates in a range that is not yet asked for."""
-        self.reserve(stop)
-        first = max(first, self.first_missing)
-        asked = np.concatenate([[True], self.asked[first:stop], [True]])
-        edges = (first + np.flatnonzero(np.diff(asked))).tolist()
-        return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def _padded(values: Array, size: int) -> Array:
-    return np.concatenate([values, np.zeros(size - len(values), values.dtype)])
+    def open(self, first: int, stop: int) -> list[tuple[int, int]]:
+        """The parts of a range that are neither tried nor on their way."""
+        untried = self.known.tried.gaps(first, stop)
+        return [gap for part in untried for gap in self.sent.gaps(*part)]
 
 
 class Memo:
-    """The replicates of a series that are known, failed, or waiting to be sent."""
+    """`use` is called once with each new block that a job needs, so that it can be stored."""
 
-    def __init__(self, series: Series) -> None:
+    def __init__(self, series: Series, use: Callable[["Memo", Block], None]) -> None:
         self.series = series
         self.labels = series.labels
-        self.failures: dict[str, dict[int, Failure]] = {}  # By point and replicate.
-        self.queue: deque[Span] = deque()
-        self.queued = 0  # The replicates in the queue.
-        self.pace: float | None = None  # Seconds per replicate in this run.
-        self.past_failures = False  # Whether work at a point goes on after an exception.
+        self.pace = Pace()
+        self.measured = 0  # How many replicates are here.
+        self.queued = 0  # How many are needed, and not yet sent.
+        self.has_failures = False
+        self.past_failures = False  # Whether a task goes on after an exception.
+        self.may_guess = True
         self.given_up: dict[str, str] = {}  # Why, for each metric that has hung or crashed.
-        self._points: dict[str, _Replicates] = defaultdict(_Replicates)
+        self._use = use
+        self._points: dict[str, _Point] = defaultdict(_Point)
+        self._queue: OrderedDict[str, Ranges] = OrderedDict()  # By point.
 
-    def add(self, block: Block) -> None:
-        if block.failure is None:
-            self._points[block.params].add(block)
-        else:
-            self.failures.setdefault(block.params, {}).setdefault(block.first, block.failure)
-            self._points[block.params].reserve(block.first + 1)
-            self._points[block.params].asked[block.first] = True
+    def at(self, point: str) -> Known:
+        return self._points[point].known
 
-    def failure(self, point: str, count: int, first: int = 0) -> Failure | None:
-        """The earliest failure among the first `count` replicates that no success has mended."""
-        return next(iter(self._unmended(point, count, first)), None)
+    def add_stored(self, block: Block) -> None:
+        """Take in a block that the store already has."""
+        self._add(block)
 
-    def outcomes(self, point: str, count: int, first: int = 0) -> Array:
-        """Whether each replicate failed, up to `count` or to a failure that ends the point."""
-        failed = np.zeros(min(self._end(point, count, first) + 1, count), bool)
-        failed[[failure.replicate for failure in self._unmended(point, len(failed))]] = True
-        return failed[first:]
+    def add_computed(self, block: Block) -> None:
+        """Take in a new block. What is needed of it is used, and the rest is held back.
 
-    def has_tried(self, point: str, count: int, first: int = 0) -> bool:
-        """Whether each of the replicates in `outcomes` has succeeded or failed."""
-        failed = self.outcomes(point, count, first)
-        known = self._points[point]
-        known.reserve(count)
-        return bool((known.have[first : first + len(failed)] | failed).all())
+        Of a replicate that was sent twice, the first outcome stands.
+        """
+        for first, stop in self.at(block.params).tried.gaps(block.first, block.first + len(block)):
+            part = block.part(first, stop)
+            self._add(part)
+            self._dequeue(Span(block.params, first, stop))
+            self._use_if_needed(part)
 
-    def has(self, point: str, count: int, first: int = 0) -> bool:
-        """Whether the first `count` replicates are all here."""
-        known = self._points[point]
-        known.reserve(count)
-        return known.first_missing >= count or bool(known.have[first:count].all())
+    def need(self, span: Span) -> None:
+        """Queue whichever of the replicates are neither tried nor on their way."""
+        state = self._points[span.point]
+        state.needed.add(span.first, span.stop)
+        held_back = state.held_back
+        state.held_back = []
+        for block in held_back:
+            self._use_if_needed(block)
+        self._enqueue(span)
 
-    def first(self, point: str, count: int, first: int = 0) -> Columns:
-        """The measurements of the first `count` replicates."""
-        if count <= first:
-            return {}
-        return {name: column[first:count] for name, column in self._points[point].columns.items()}
+    def forget_needs(self) -> None:
+        """Empty the queue. What is on its way will be held back, unless it is needed again."""
+        self._queue.clear()
+        self.queued = 0
+        for state in self._points.values():
+            state.needed = Ranges()
 
-    def ask(self, point: str, count: int, start: int = 0) -> None:
-        """Queue whichever of the first `count` replicates are neither here nor on their way."""
-        if self.has(point, count, start):
-            return
-        known = self._points[point]
-        end = self._end(point, count, start)
-        for first, stop in known.unasked(start, end):
-            self.queue.append(Span(point, first, stop))
-            self.queued += stop - first
-        known.asked[start:end] = True
-
-    def take(self, count: int, spans: int) -> list[Span]:
-        """Up to `count` replicates off the queue, in at most `spans` spans."""
+    def take(self, seconds: float) -> list[Span]:
+        """So many seconds' worth off the queue; one replicate if the pace is unknown."""
         taken: list[Span] = []
-        while self.queue and count and len(taken) < spans:
-            point, first, stop = self.queue.popleft()
-            if stop - first > count:
-                self.queue.appendleft(Span(point, first + count, stop))
-                stop = first + count
-            taken.append(Span(point, first, stop))
-            count -= stop - first
-            self.queued -= stop - first
+        while self._queue and len(taken) < _SPANS_IN_A_TASK:
+            point, queued = next(iter(self._queue.items()))
+            span = self._cut(Span(point, *queued.lowest()), seconds, at_least_one=not taken)
+            if span is None:
+                break
+            self._dequeue(span)
+            self._points[point].sent.add(span.first, span.stop)
+            taken.append(span)
+            seconds -= self.pace.of([span])
         return taken
 
-    def clear_queue(self) -> None:
-        """Forget what has been asked for and not yet sent."""
-        for span in self.queue:
-            self._forget(span)
-        self.queue.clear()
-        self.queued = 0
+    def take_ahead(self, within: Span, seconds: float) -> Span | None:
+        """So many seconds' worth of a span that no job needs yet; None if all of it is in hand."""
+        state = self._points[within.point]
+        for part in state.open(within.first, within.stop):
+            for first, stop in state.needed.gaps(*part):
+                span = self._cut(Span(within.point, first, stop), seconds, at_least_one=True)
+                assert span
+                state.sent.add(span.first, span.stop)
+                return span
+        return None
 
     def put_back(self, spans: list[Span]) -> None:
-        """Queue again what a task did not finish. Nothing stays queued past a point's end."""
-        if any(span.point in self.failures for span in spans):
-            spans = [*spans, *self.queue]
-            self.clear_queue()
-        for span in reversed(spans):
-            self._forget(span)
-            point, first, stop = span
-            known = self._points[point]
-            for start, end in reversed(known.unasked(first, self._end(point, stop))):
-                self.queue.appendleft(Span(point, start, end))
-                self.queued += end - start
-                known.asked[start:end] = True
+        """Stop relying on a task. What it has not delivered, and is needed, goes first."""
+        for point, first, stop in reversed(spans):
+            state = self._points[point]
+            state.sent.remove(first, stop)
+            if state.known.tried.covers(first, stop):
+                continue
+            for part in state.needed.within(first, stop):
+                self._enqueue(Span(point, *part))
+            if point in self._queue:
+                self._queue.move_to_end(point, last=False)
 
-    def _forget(self, span: Span) -> None:
-        """Count the span's replicates as not asked for, unless they have succeeded or failed."""
-        known = self._points[span.point]
-        known.asked[span.first : span.stop] = known.have[span.first : span.stop]
-        known.asked[list(self.failures.get(span.point, ()))] = True
+    def awaits_any(self, spans: Iterable[Span]) -> bool:
+        """Whether a job is waiting for any of these replicates."""
+        return any(
+            not self.at(point).tried.covers(*part)
+            for point, first, stop in spans
+            for part in self._points[point].needed.within(first, stop)
+        )
 
-    def _unmended(self, point: str, count: int, first: int = 0) -> list[Failure]:
-        have = self._points[point].have
-        failures = self.failures.get(point, {})
-        return [failures[r] for r in sorted(failures) if first <= r < count and not have[r]]
+    def needs_all(self, spans: Iterable[Span]) -> bool:
+        return all(self._points[point].needed.covers(first, stop) for point, first, stop in spans)
 
-    def _end(self, point: str, count: int, first: int = 0) -> int:
-        """The first replicate not worth computing: `count`, or a failure that ends the point."""
-        for failure in self._unmended(point, count, first):
-            if not (self.past_failures and failure.cause == "exception"):
-                return failure.replicate
-        return count
+    def _add(self, block: Block) -> None:
+        self.measured += self.at(block.params).add(block)
+        if block.failure:
+            self.has_failures = True
+
+    def _use_if_needed(self, block: Block) -> None:
+        state = self._points[block.params]
+        stop = block.first + len(block)
+        for part in state.needed.within(block.first, stop):
+            self._use(self, block.part(*part))
+        for part in state.needed.gaps(block.first, stop):
+            state.held_back.append(block.part(*part))
+
+    def _cut(self, span: Span, seconds: float, at_least_one: bool) -> Span | None:
+        """As much of a span's start as takes these seconds."""
+        count = int(seconds / self.pace.at(span.point)) if self.pace else 0
+        if count < 1 and not at_least_one:
+            return None
+        return span._replace(stop=min(span.stop, span.first + max(count, 1)))
+
+    def _enqueue(self, span: Span) -> None:
+        for part in self._points[span.point].open(span.first, span.stop):
+            queued = self._queue.setdefault(span.point, Ranges())
+            self.queued += sum(stop - first for first, stop in queued.gaps(*part))
+            queued.add(*part)
+
+    def _dequeue(self, span: Span) -> None:
+        if queued := self._queue.get(span.point):
+            self.queued -= sum(stop - first for first, stop in queued.within(span.first, span.stop))
+            queued.remove(span.first, span.stop)
+            if not queued:
+                del self._queue[span.point]

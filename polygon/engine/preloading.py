@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from ..workers.import_hooks import when_imported
 from ..workers.parent import start_early
 
-_ALWAYS = ("polygon.measures.blocks", "scipy.special")
+_ALWAYS = ("polygon.measures.task", "scipy.special")
 # Importing any part of these starts no thread, and changes nothing for other code.
 _SAFE_TO_FORK = ("sklearn.", "scipy.", "pandas.", "polygon.methods.")
 _UNSAFE = "sklearn.experimental"

@@ -2,10 +2,13 @@
 
 import sys
 import time
-from datetime import timedelta
 from typing import Any
 
+from .advice import method_cost, run_cost, time_left
+from .forecast import Estimate
+
 _LOG_SECONDS = 30
+_WORTH_TELLING = 5  # Seconds. The cost of a shorter run is not printed.
 
 
 class Progress:
@@ -13,10 +16,12 @@ class Progress:
 
     def __init__(self, total: int, shown: bool) -> None:
         self.notes: list[str] = []  # The results carry them too, so only a long run prints them.
+        self.advice = ""  # What would make the run cheaper.
         self._total = total
         self._shown = shown
         self._done = 0
-        self._done_from_store = 0  # These say nothing about the pace.
+        self._estimate: Estimate | None = None
+        self._told: set[str] = set()  # The methods whose cost has been printed.
         self._replicates = 0
         self._started = time.monotonic()
         self._logged = self._started
@@ -28,6 +33,21 @@ class Progress:
     def computed(self, replicates: int) -> None:
         self._replicates += replicates
 
+    def foresee(self, estimate: Estimate) -> None:
+        """Keep the latest estimate, and print the cost of each method that is new in it."""
+        self._estimate = estimate if estimate.work and estimate.threads else None
+        if not (self._shown and self._estimate) or estimate.seconds < _WORTH_TELLING:
+            return
+        costs = estimate.methods
+        new = [name for name in costs if name not in self._told and costs[name].fits >= 1]
+        if not new:
+            return
+        for name in new:
+            print(method_cost(name, costs[name], estimate), file=sys.stderr)
+        advice = "" if self._told and estimate.untimed else self.advice
+        print(run_cost(estimate, advice), file=sys.stderr)
+        self._told.update(new)
+
     def waiting(self, no_workers: bool) -> None:
         """Say once, each time it happens, that the cluster is empty."""
         if no_workers and not self._was_waiting:
@@ -37,8 +57,6 @@ class Progress:
     def update(self, finished: int) -> None:
         """Count the results that have just been finished, and show the state of the run."""
         self._done += finished
-        if not self._replicates:
-            self._done_from_store = self._done
         if not self._shown:
             return
         now = time.monotonic()
@@ -71,7 +89,6 @@ class Progress:
             f"{self._done}/{self._total} results, {self._replicates:,} replicates computed "
             f"in {elapsed:.1f} s"
         )
-        if self._done_from_store < self._done < self._total:
-            left = elapsed * (self._total - self._done) / (self._done - self._done_from_store)
-            line += f", about {timedelta(seconds=round(left))} left"
+        if self._estimate and self._done < self._total:
+            line += f", {time_left(self._estimate)}"
         return line

@@ -129,7 +129,8 @@ class Run:
             scores = dict(zip(jobs, retried.scores, strict=True))
             recorder = Recorder(self._store, log)
             try:
-                for ended in Schedule(log, options, connect, progress, retried.failures).run(jobs):
+                schedule = Schedule(self.plan, log, options, connect, progress, retried.failures)
+                for ended in schedule.run(jobs):
                     for job, outcome in ended:
                         scores[job] = recorder.finish(scores[job], outcome)
                     progress.update(len(ended))

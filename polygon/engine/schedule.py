@@ -1,40 +1,46 @@
 """Runs many jobs at once, so that none waits for another and no worker waits for any.
 
-Timing decides how replicates are cut into tasks and in what order, never which are used.
+Timing decides what is computed, where and when, but never what is used: `rounds.py` alone says
+that. What is done for one result takes the same time however many jobs there are.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf
+from typing import TYPE_CHECKING
 
-from ..measures.blocks import Measured, Span, run_blocks
-from ..measures.measure import Columns
-from ..records import Failure, Outcome
+from ..measures.blocks import Measured
+from ..measures.task import Timing
+from ..records import Outcome
+from ..results_store.grouping import group_by
 from ..results_store.replicates import Block, ReplicateLog
 from ..workers.errors import Fault
-from .job import Job, Need, ReplicateFailed
-from .memo import Memo
+from .advice import cheaper
+from .crews import Priority
+from .expected import Expected
+from .feeder import Feeder
+from .flight import Sent
+from .forecast import Forecast
+from .guesses import Guesses
+from .job import Job
 from .options import Options
-from .origin import with_origin
+from .plan import Plan
 from .progress import Progress
+from .rounds import ActiveJob, Rounds
 from .series import Series, failed_block, metric_at_fault
 
 if TYPE_CHECKING:
-    from ..workers.cluster import Cluster, Task
+    from ..workers.cluster import Cluster
 
-_SHORTEST_TASK = 0.02  # Seconds. Dask itself spends about 2 ms on a task.
-_LONGEST_TASK = 0.5
-_SPANS_IN_A_TASK = 500
 _JOBS_PER_THREAD = 3
-_TASKS_PER_THREAD = 2  # One running, and one waiting.
+_SCOUTS = 5  # Jobs of each method that start ahead of their turn, to show what it costs.
+_URGENT = 4  # A job is, once the run has less than this many times its chain of rounds left.
 
-
-class _Sent(NamedTuple):
-    """What a task in flight was asked for."""
-
-    memo: Memo
-    spans: list[Span]
+# Seconds.
+_STARTING = 0.25  # Of starting jobs, before the cluster is seen to.
+_ESTIMATE_EVERY = 0.25
+_ESTIMATE_EVERY_PER_JOB = 0.002  # So estimates take the same small share of any run's time.
 
 
 class Schedule:
@@ -42,195 +48,182 @@ class Schedule:
 
     def __init__(
         self,
+        plan: Plan,
         log: ReplicateLog,
         options: Options,
         connect: Callable[[], "Cluster"],
         progress: Progress,
         failures: Mapping[Series, Sequence[Block]],
     ) -> None:
-        self._log = log
         self._options = options
         self._connect = connect
         self._progress = progress
-        self._failures = failures
-        self._memos: dict[Series, Memo] = {}
-        self._active: list[Job] = []
-        self._tasks: dict[Task, _Sent] = {}
-        self._ended: list[tuple[Job, Outcome]] = []
+        self._expected = Expected(plan, log, options)
+        self._rounds = Rounds(log, options, failures, self._count_used)
+        self._guesses = Guesses(is_searching=not options.replicates)
+        # On two cores, the one that a job leaves idle is the client's.
+        is_small = not (options.scheduler or options.client) and options.threads <= 2
+        self._feeder = Feeder(self._guesses, may_resend=not is_small)
+        self._cluster: Cluster | None = None
         self._threads = 1
+        self._waiting: OrderedDict[Job, int] = OrderedDict()  # Not yet started, with their order.
+        self._scouts: set[Job] = set()  # Those of them that have started all the same.
+        self._active_scouts: set[Job] = set()
+        self._ended: list[tuple[Job, Outcome]] = []
+        self._heard = time.monotonic()  # When the cluster was last asked for results.
+        self._next_estimate = 0.0
+        self._seconds_left = inf
 
-    def run(self, jobs: Iterable[Job]) -> Iterator[list[tuple[Job, Outcome]]]:
+    def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, Outcome]]]:
         """Work until all jobs end. Yields often, with those that have just ended."""
-        pending = deque(jobs)
-        while pending or self._active:
-            if pending and len(self._active) < 2 + _JOBS_PER_THREAD * self._threads:
-                job = pending.popleft()
-                self._active.append(job)
-                self._advance(job, starting=True)
+        self._forecast = Forecast(jobs, self._expected, self._feeder.crews)
+        self._waiting.update((job, order) for order, job in enumerate(jobs))
+        if jobs:
+            self._progress.advice = cheaper(self._expected.is_search(jobs[0]), self._options)
+        scouts = _scouts(jobs)
+        while self._waiting or self._rounds.active:
+            if scouts and self._cluster:
+                self._start_scout(scouts.pop())
+            elif self._has_room_for_job():
+                self._start_next()
             else:
-                self._exchange_tasks()
+                self._exchange_tasks(may_wait=True)
+            if self._cluster and time.monotonic() - self._heard > _STARTING:
+                self._exchange_tasks(may_wait=False)
             ended = self._ended
             self._ended = []
             yield ended
 
-    def _exchange_tasks(self) -> None:
+    def _has_room_for_job(self) -> bool:
+        in_turn = len(self._rounds.active) - len(self._active_scouts)
+        return bool(self._waiting) and in_turn < 2 + _JOBS_PER_THREAD * self._threads
+
+    def _start_scout(self, job: Job) -> None:
+        if job in self._waiting:
+            self._scouts.add(job)
+            self._active_scouts.add(job)
+            self._rounds.start(job, self._waiting[job])
+            self._follow_changes()
+
+    def _start_next(self) -> None:
+        job, order = self._waiting.popitem(last=False)
+        self._active_scouts.discard(job)
+        if job not in self._scouts:
+            self._rounds.start(job, order)
+            self._follow_changes()
+
+    def _exchange_tasks(self, may_wait: bool) -> None:
         cluster = self._connect()
+        self._cluster = cluster
         self._threads = cluster.threads
         self._progress.waiting(not self._threads)
-        self._send_tasks(cluster)
-        for task, result in cluster.finished(timeout=0.2):
-            self._receive(task, result)
+        if time.monotonic() >= self._next_estimate:
+            self._estimate(cluster)
+        self._feeder.send(cluster, self._threads, self._heard)
 
-    def _advance(self, job: Job, starting: bool = False) -> None:
-        """Let a job run on until it needs something that is not known yet."""
-        try:
-            if starting:
-                self._ask(job, next(job.steps))
-            while True:
-                if failure := self._failure_met(job):
-                    self._withdraw(job)
-                    self._ask(job, job.steps.throw(ReplicateFailed(failure)))
-                elif self._has_all(job):
-                    job.received.update(job.counts_needed())
-                    columns = [self._columns(need) for need in job.needs]
-                    self._ask(job, job.steps.send(columns))
-                else:
-                    return
-        except StopIteration as end:
-            self._end(job, end.value)
-        except ReplicateFailed as failed:
-            spent = sum(job.received.values())
-            self._end(job, Outcome(status="failed", failure=failed.failure, replicates=spent))
+        wait = self._feeder.patience if may_wait else 0
+        self._heard = time.monotonic()
+        for task, result in cluster.finished(timeout=wait):
+            self._receive(self._feeder.flight[task], result)
 
-    def _ask(self, job: Job, needs: list[Need]) -> None:
-        job.needs = needs
-        job.missing = list(needs)
-        job.awaited = list(dict.fromkeys(need.series for need in needs))
-        job.used |= dict.fromkeys(job.awaited)
-        for series in job.awaited:
-            if series not in self._memos:
-                self._memos[series] = self._load(series)
-        for need in needs:
-            memo = self._memos[need.series]
-            memo.past_failures = memo.past_failures or need.may_fail
-            memo.ask(need.point, need.replicates, need.first)
+    def _estimate(self, cluster: "Cluster") -> None:
+        """Work out what is left, and put the active jobs in order by that."""
+        now = time.monotonic()
+        active = list(self._rounds.active.values())
+        jobs = len(active) + len(self._waiting)
+        self._next_estimate = now + max(_ESTIMATE_EVERY, _ESTIMATE_EVERY_PER_JOB * jobs)
+        waiting = (job for job in self._waiting if job not in self._scouts)
+        estimate = self._forecast.estimate(active, waiting, self._threads, now)
+        self._progress.foresee(estimate)
+        # A cluster that adapts grows to it.
+        cluster.expect(max(estimate.work - self._feeder.flight.seconds, 0.0))
+        self._seconds_left = estimate.seconds if estimate.methods else inf
+        self._feeder.forget_priorities()
+        for one in active:
+            self._want(one)
 
-    def _withdraw(self, job: Job) -> None:
-        """Take a job's needs off the queues, but for what other jobs need too."""
-        for series in job.awaited:
-            self._memos[series].clear_queue()
-        for other in self._active:
-            if other is not job:
-                for need in other.missing:
-                    self._memos[need.series].ask(need.point, need.replicates, need.first)
+    def _want(self, active: ActiveJob) -> None:
+        priority = self._priority(active)
+        for memo in active.memos.values():
+            self._feeder.want(memo, priority)
 
-    def _columns(self, need: Need) -> Columns:
-        memo = self._memos[need.series]
-        if need.may_fail:
-            return {"failed": memo.outcomes(need.point, need.replicates, need.first)}
-        return memo.first(need.point, need.replicates, need.first)
+    def _priority(self, active: ActiveJob) -> Priority:
+        """Jobs go in order, which spares children, but none may be left to end the run alone."""
+        chain = self._forecast.chain(active)
+        if self._threads > 2 and _URGENT * chain > self._seconds_left:
+            return 1, -chain, active.order
+        return 2, active.order
 
-    def _load(self, series: Series) -> Memo:
-        memo = Memo(series)
-        retried = self._failures.get(series.plain or series, ())
-        for block in retried:
-            memo.add(block)
-        columns = [column for metric in series.metrics for column in metric.columns]
-        for block in self._log.blocks_with(series.key, columns):
-            if block.failure is None or self._would_fail_again(block.failure, bool(retried)):
-                memo.add(block)
-        return memo
-
-    def _would_fail_again(self, failure: Failure, still_fails: bool) -> bool:
-        """Whether a stored failure met a limit that is no larger now, or is not mended.
-
-        `still_fails` says that another failure of its series has just been repeated.
-        """
-        if failure.limit is None:
-            return still_fails and failure.is_final
-        return bool(failure.limit >= getattr(self._options, failure.cause))
-
-    def _has_all(self, job: Job) -> bool:
-        """Whether the job's needs are met. Those that are met are not looked at again."""
-        while job.missing:
-            need = job.missing[-1]
-            memo = self._memos[need.series]
-            is_met = memo.has_tried if need.may_fail else memo.has
-            if not is_met(need.point, need.replicates, need.first):
-                return False
-            job.missing.pop()
-        return True
-
-    def _failure_met(self, job: Job) -> Failure | None:
-        if not any(self._memos[series].failures for series in job.awaited):
-            return None
-        for need in job.needs:
-            if need.may_fail:
-                continue
-            if failure := self._memos[need.series].failure(need.point, need.replicates, need.first):
-                planned = job.received | dict(job.counts_needed())
-                return replace(with_origin(failure), planned=sum(planned.values()))
-        return None
-
-    def _end(self, job: Job, outcome: Outcome) -> None:
-        """Report the outcome, and drop the series that no other job uses."""
-        self._active.remove(job)
-        keys = [series.key for series in job.used]
-        self._ended.append((job, replace(outcome, series=keys)))
-        for series in set(job.used).difference(*(other.used for other in self._active)):
-            for task in self._tasks_of(self._memos.pop(series)):
-                self._connect().cancel(task)
-                del self._tasks[task]
-
-    def _tasks_of(self, memo: Memo) -> list["Task"]:
-        return [task for task, sent in self._tasks.items() if sent.memo is memo]
-
-    def _send_tasks(self, cluster: "Cluster") -> None:
-        """Cut the queued replicates into tasks, until every thread has its share."""
-        memos = [self._memos[series] for job in self._active for series in job.awaited]
-        # A cluster that adapts starts no worker without a task, so there is always room for some.
-        room = _TASKS_PER_THREAD * max(self._threads, 1)
-        backlog = sum(memo.queued * (memo.pace or 0) for memo in memos)
-        cluster.expect(backlog)  # A cluster that adapts grows to it.
-        seconds = min(max(backlog / room, _SHORTEST_TASK), _LONGEST_TASK)
-        for memo in memos:
-            while memo.queue and len(self._tasks) < room:
-                if memo.pace is not None:
-                    self._send(cluster, memo, max(int(seconds / memo.pace), 1))
-                elif not self._tasks_of(memo):
-                    # One replicate goes first, alone: it shows the cost, and a broken method.
-                    self._send(cluster, memo, 1)
-                else:
-                    break
-
-    def _send(self, cluster: "Cluster", memo: Memo, replicates: int) -> None:
-        series = memo.series
-        spans = memo.take(replicates, _SPANS_IN_A_TASK)
-        arguments = series.seed, spans, memo.pace or 1.0, memo.past_failures, dict(memo.given_up)
-        task = cluster.submit(run_blocks, series.shipments, *arguments)
-        self._tasks[task] = _Sent(memo, spans)
-
-    def _receive(self, task: "Task", result: list[Measured | Fault] | Fault) -> None:
-        memo, spans = self._tasks.pop(task)
-        series = memo.series
+    def _receive(self, sent: Sent, result: list[Measured | Fault | Timing] | Fault) -> None:
+        memo = sent.memo
         blocks = []
         for part in [result] if isinstance(result, Fault) else result:
-            if not isinstance(part, Fault):
-                blocks.append(Block(part.point, part.first, series.as_stored(part.columns)))
-                # A metric that was given up is not stored, so that a later run tries it again.
-                kept = series.as_stored(part.columns, without=memo.given_up)
-                self._log.add(memo.labels, Block(part.point, part.first, kept))
-            elif metric := metric_at_fault(part):
-                memo.given_up.setdefault(metric, f"it was given up ({part.message})")
-            else:
-                blocks.append(failed_block(part, series, spans[0].point, spans[0].first))
-                self._log.add(memo.labels, blocks[-1])
-        if measured := [block for block in blocks if not block.failure]:
-            count = sum(len(block) for block in measured)
-            memo.pace = sum(block.measurements["seconds"].sum() for block in measured) / count
-            self._progress.computed(count)
+            if isinstance(part, Measured):
+                blocks.append(Block(part.point, part.first, memo.series.as_stored(part.columns)))
+            elif isinstance(part, Timing):
+                self._learn_timing(sent, [block for block in blocks if not block.failure], part)
+            elif failure := _failure(sent, part):
+                blocks.append(failure)
+        self._rounds.deliver(memo, blocks)
+        self._feeder.release(sent)
+        self._follow_changes()
+
+    def _learn_timing(self, sent: Sent, blocks: list[Block], timing: Timing) -> None:
+        """Learn the pace from a task, unless it was so slow that another has overtaken it."""
+        memo = sent.memo
+        if not blocks or (sent.is_late and not memo.awaits_any(sent.spans)):
+            return
+        if timing.start_seconds is not None:
+            self._feeder.crews.of(memo.series).started_in(timing.start_seconds)
+        if timing.slowdown:
+            memo.pace.add_slowdown(timing.slowdown)
+        was_settled = memo.pace.is_settled
+        before = memo.pace.seconds
         for block in blocks:
-            memo.add(block)
-        memo.put_back(spans)
-        for job in [job for job in self._active if memo.series in job.awaited]:
-            self._advance(job)
+            memo.pace.add(block.params, len(block), float(block.measurements["seconds"].sum()))
+        if was_settled:
+            took = time.monotonic() - sent.since
+            self._feeder.flight.note_delay(took - (memo.pace.seconds - before))
+
+    def _follow_changes(self) -> None:
+        changes = self._rounds.take_changes()
+        for memo in changes.dropped:
+            self._feeder.drop(memo, self._cluster)
+        for active in changes.asking:
+            self._want(active)
+            self._guesses.renew(active)
+        for active, outcome in changes.ended:
+            self._guesses.forget(active)
+            self._forecast.ended(active, outcome.status == "failed")
+            self._active_scouts.discard(active.job)
+            self._ended.append((active.job, outcome))
+
+    def _count_used(self, block: Block) -> None:
+        if not block.failure:
+            self._progress.computed(len(block))
+            self._forecast.used(float(block.measurements["seconds"].sum()))
+
+
+def _scouts(jobs: Sequence[Job]) -> list[Job]:
+    """A few jobs of each method, evenly spread over its units and settings. The next is last."""
+    scouts = []
+    for own in group_by(jobs, lambda job: job.question.method.value.name).values():
+        count = min(len(own), _SCOUTS)
+        scouts += [own[(2 * index + 1) * len(own) // (2 * count)] for index in range(count)]
+    return scouts[::-1]
+
+
+def _failure(sent: Sent, fault: Fault) -> Block | None:
+    """The failed replicate, if the fault is one and its place can be trusted."""
+    memo = sent.memo
+    point, first, stop = sent.spans[0]
+    metric = metric_at_fault(fault)
+    # A crash or a limit may be blamed on a neighbour of the replicate that caused it.
+    is_placed = not metric and (fault.cause == "exception" or stop - first == 1)
+    if sent.is_spare and not is_placed and not memo.needs_all(sent.spans):
+        memo.may_guess = False  # If a job comes to need these replicates, it will meet the fault.
+        return None
+    if metric:
+        memo.given_up.setdefault(metric, f"it was given up ({fault.message})")
+        return None
+    return failed_block(fault, memo.series, point, first)

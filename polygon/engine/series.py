@@ -55,15 +55,30 @@ class Series:
     metrics: tuple[StoredMetric, ...] = ()
     plain: "Series | None" = field(default=None, compare=False)  # The same without its metrics.
 
-    def as_stored(self, measured: Columns, without: Container[str] = ()) -> Columns:
-        """A child's columns under their stored names, `without` those of some metrics."""
-        names: dict[str, str | None] = {}
-        for stored in sorted(self.metrics, key=lambda one: one.metric.name not in without):
-            is_kept = stored.metric.name not in without
+    def as_stored(self, measured: Columns) -> Columns:
+        """A child's columns under their stored names."""
+        if not self.metrics:
+            return measured
+        names = {}
+        for stored in self.metrics:
             for own, column in zip(stored.metric.columns, stored.columns, strict=True):
-                names[own] = column if is_kept else None
-                names[NOTE + own] = NOTE + column if is_kept else None
-        return {new: values for own, values in measured.items() if (new := names.get(own, own))}
+                names[own] = column
+                names[NOTE + own] = NOTE + column
+        return {names.get(own, own): values for own, values in measured.items()}
+
+    def without_metrics(self, columns: Columns, names: Container[str]) -> Columns:
+        """Stored columns, less those that only the named metrics use."""
+        unwanted: set[str] = set()
+        wanted: set[str] = set()
+        for stored in self.metrics:
+            group = unwanted if stored.metric.name in names else wanted
+            group.update(stored.columns)
+        unwanted -= wanted
+        return {
+            name: values
+            for name, values in columns.items()
+            if name.removeprefix(NOTE) not in unwanted
+        }
 
     @property
     def codes(self) -> list[Code]:

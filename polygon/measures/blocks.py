@@ -30,7 +30,7 @@ from .metrics.measuring import RiskAndMetrics
 _CHUNK_NUMBERS = 200_000  # Inputs in one chunk of replicates: about what a core's cache holds.
 _CHUNK_SECONDS = 0.25
 _CHUNK_FITS = 64  # For methods that fit one sample at a time.
-_TASK_SECONDS = 2.0  # Then a task hands back what it has, so a kill loses little.
+TASK_SECONDS = 2.0  # Then a task hands back what it has, so a kill loses little.
 _QUICK_SECONDS = 1.0
 _MOST_RETIMED = 4  # For one method in one process, in case each of its fits makes a module.
 _OF_WARM_RUN = ("seconds", "fit_seconds", "predict_seconds", "warnings", NOTE + "warnings")
@@ -66,8 +66,9 @@ def run_blocks(
     pace: float,
     past_failures: bool,
     given_up: dict[str, str],
+    seconds: float = TASK_SECONDS,
 ) -> list[Measured | Fault]:
-    """Measure the spans in order, or as much of them as fits in a few seconds.
+    """Measure the spans in order, or as much of them as fits in so many `seconds`.
 
     `pace` is the expected seconds per replicate. It sets the size of chunks, never a result.
     With `past_failures`, a replicate that raises is reported in its place, and the work goes on.
@@ -80,7 +81,7 @@ def run_blocks(
     if caution.current.suspect:
         spans = [_suspected_replicate(spans[0])]
         measure_next = experiment.measure_chunk  # A second fit would not have the child to itself.
-    deadline = time.perf_counter() + _TASK_SECONDS
+    deadline = time.perf_counter() + seconds
     done: list[Measured | Fault] = []
     for point, first, stop in spans:
         singly = caution.current.leak_limit is not None

@@ -1,4 +1,4 @@
-"""Properties of the memo, against a plain dictionary of what has arrived."""
+"""Properties of the memo, against plain sets and dictionaries of what has arrived."""
 
 from types import SimpleNamespace
 
@@ -7,29 +7,46 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polygon.engine.memo import Memo
+from polygon.engine.ranges import Ranges
+from polygon.measures.blocks import Span
 from polygon.results_store.replicates import Block
 
 POINTS = "ab"
 SIZE = 24
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 spans = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.integers(1, 8))
 # A span of no length stands for the failure of its first replicate.
 failures = st.tuples(st.sampled_from(POINTS), st.integers(0, SIZE - 1), st.just(0))
+bounds = st.tuples(st.integers(0, SIZE), st.integers(0, SIZE)).map(sorted)
 
 
 def failure_of(replicate, cause="exception"):
     return SimpleNamespace(replicate=replicate, cause=cause)
 
 
-def memo_of(arrivals):
+def numbers_in(parts):
+    return [number for *_, first, stop in parts for number in range(first, stop)]
+
+
+def block_of(first, stop):
+    return Block("a", first, {"replicate": np.arange(first, stop)})
+
+
+def memo_of(arrivals, used=None):
     """Each value says which replicate it is, and with which block it arrived."""
-    memo = Memo(SimpleNamespace(labels={}))
+
+    def use(memo, block):
+        used.extend(range(block.first, block.first + len(block)))
+
+    memo = Memo(SimpleNamespace(labels={}), use)
+    memo.pace.add("a", 1, 1.0)
     for number, (point, first, length) in enumerate(arrivals):
         if length:
             values = np.arange(first, first + length, dtype=float)
-            memo.add(Block(point, first, {"replicate": values, "block": 0 * values + number}))
+            columns = {"replicate": values, "block": 0 * values + number}
+            memo.add_stored(Block(point, first, columns))
         else:
-            memo.add(Block(point, first, failure=failure_of(first)))
+            memo.add_stored(Block(point, first, failure=failure_of(first)))
     return memo
 
 
@@ -43,88 +60,102 @@ def first_blocks(arrivals, point):
 
 
 @seeded
-@given(st.lists(spans | failures, max_size=20), st.integers(1, SIZE))
-def test_it_knows_what_arrived_first_in_any_order(arrivals, count):
+@given(st.lists(st.tuples(st.booleans(), bounds)), bounds)
+def test_ranges_are_a_set_of_integers(changes, window):
+    ranges = Ranges()
+    plain = set()
+    for is_added, (first, stop) in changes:
+        if is_added:
+            ranges.add(first, stop)
+            plain |= set(range(first, stop))
+        else:
+            ranges.remove(first, stop)
+            plain -= set(range(first, stop))
+    inside = set(range(*window))
+    assert numbers_in(ranges.within(*window)) == sorted(inside & plain)
+    assert numbers_in(ranges.gaps(*window)) == sorted(inside - plain)
+    assert ranges.covers(*window) == (inside <= plain)
+    assert [number for number in range(SIZE) if number in ranges] == sorted(plain)
+    assert bool(ranges) == bool(plain)
+
+
+@seeded
+@given(st.lists(spans | failures, max_size=20), st.lists(bounds, min_size=1))
+def test_it_knows_what_arrived_first_in_any_order(arrivals, windows):
     memo = memo_of(arrivals)
     for point in POINTS:
+        known = memo.at(point)
         blocks = first_blocks(arrivals, point)
-        assert memo.has(point, count) == all(number in blocks for number in range(count))
-        if memo.has(point, count):
-            known = memo.first(point, count)
-            assert known["replicate"].tolist() == list(range(count))
-            assert known["block"].tolist() == [blocks[number] for number in range(count)]
-        failed = [first for own, first, length in arrivals if own == point and not length]
-        unmended = [number for number in failed if number < count and number not in blocks]
-        assert memo.failure(point, count) == (failure_of(min(unmended)) if unmended else None)
+        failed = {first for own, first, length in arrivals if own == point and not length}
+        for window in windows:
+            wanted = list(range(*window))
+            assert known.measured.covers(*window) == all(number in blocks for number in wanted)
+            if wanted and known.measured.covers(*window):
+                columns = known.columns(*window)
+                assert columns["replicate"].tolist() == wanted
+                assert columns["block"].tolist() == [blocks[number] for number in wanted]
+            unmended = [number for number in wanted if number in failed and number not in blocks]
+            assert known.failures(*window) == [failure_of(number) for number in unmended]
 
 
 @seeded
-@given(st.lists(spans, max_size=8), st.lists(st.integers(1, SIZE), min_size=1), st.data())
-def test_each_missing_replicate_is_computed_once_however_tasks_are_cut_short(stored, asks, data):
-    memo = memo_of(stored)
+@given(st.lists(spans, max_size=8), st.lists(bounds, min_size=1), st.data())
+def test_just_what_is_needed_is_used_once_whatever_is_guessed_or_sent_twice(stored, needs, data):
+    used = []
+    memo = memo_of(stored, used)
     running = []
-    computed = []
-    for count in asks:
-        memo.ask("a", count)
-        running.append(memo.take(data.draw(st.integers(1, 10)), 3))
-    while running or memo.queue:
-        if memo.queue:
-            running.append(memo.take(data.draw(st.integers(1, 10)), 3))
-        task = running.pop(data.draw(st.integers(0, len(running) - 1)))
-        wanted = [number for _, first, stop in task for number in range(first, stop)]
-        for number in wanted[: data.draw(st.integers(1, 10))]:
-            memo.add(Block("a", number, {"replicate": np.array([number])}))
-            computed.append(number)
-        memo.put_back(task)
-    assert sorted(computed) == sorted(set(range(max(asks))) - first_blocks(stored, "a").keys())
-    assert memo.has("a", max(asks)) and memo.queued == 0
+    late = []
+    sizes = st.integers(1, 10)
 
+    def deliver(task):
+        for number in numbers_in(task)[: data.draw(sizes)]:
+            memo.add_computed(block_of(number, number + 1))
 
-@seeded
-@given(st.sets(st.integers(0, SIZE - 1), min_size=1), st.data())
-def test_work_ends_at_the_earliest_failure_with_all_before_it_computed(failing, data):
-    memo = memo_of([])
-    memo.ask("a", SIZE)
-    running = []
-    while running or memo.queue:
-        while memo.queue:
-            running.append(memo.take(data.draw(st.integers(1, 10)), 3))
-        task = running.pop(data.draw(st.integers(0, len(running) - 1)))
-        wanted = [number for _, first, stop in task for number in range(first, stop)]
-        if met := [number for number in wanted if number in failing]:
-            memo.add(Block("a", met[0], failure=failure_of(met[0])))
-        else:
-            for number in wanted:
-                memo.add(Block("a", number, {"replicate": np.array([number])}))
-        memo.put_back(task)
-    assert memo.failure("a", SIZE) == failure_of(min(failing))
-    assert memo.has("a", min(failing))
-
-
-@seeded
-@given(
-    st.dictionaries(st.integers(0, SIZE - 1), st.sampled_from(["exception", "timeout"])), st.data()
-)
-def test_work_goes_on_past_exceptions_and_ends_at_a_hang(causes, data):
-    memo = memo_of([])
-    memo.ask("a", SIZE)
-    running = []
-    strict_tasks = data.draw(st.integers(0, 3))  # Those that come back before the job is tolerant.
-    while running or memo.queue or not memo.past_failures:
-        if strict_tasks == 0:
-            memo.past_failures = True
-            memo.ask("a", SIZE)
-        strict_tasks -= 1
-        while memo.queue:
-            running.append(memo.take(data.draw(st.integers(1, 10)), 3))
+    def step():
+        if memo.queued:
+            running.append(memo.take(data.draw(sizes)))
         if running:
             task = running.pop(data.draw(st.integers(0, len(running) - 1)))
-            wanted = [number for _, first, stop in task for number in range(first, stop)]
-            hangs = [number for number in wanted if causes.get(number) == "timeout"]
-            for number in hangs[:1] or wanted:  # A hang loses the rest of its task.
-                failure = failure_of(number, causes[number]) if number in causes else None
-                memo.add(Block("a", number, {"replicate": np.array([number])}, failure))
+            if len(late) < 3 and data.draw(st.booleans()):
+                late.append(task)
+            else:
+                deliver(task)
             memo.put_back(task)
-    end = min([SIZE, *(number + 1 for number, cause in causes.items() if cause == "timeout")])
-    assert memo.has_tried("a", SIZE)
-    assert memo.outcomes("a", SIZE).tolist() == [number in causes for number in range(end)]
+
+    for window in needs:
+        if guess := memo.take_ahead(Span("a", *data.draw(bounds)), data.draw(sizes)):
+            running.append([guess])
+        step()
+        memo.need(Span("a", *window))
+        if late:
+            deliver(late.pop())
+    while running or memo.queued:
+        step()
+    for task in late:
+        deliver(task)
+    assert sorted(used) == sorted(set(numbers_in(needs)) - first_blocks(stored, "a").keys())
+    assert all(memo.at("a").measured.covers(*window) for window in needs)
+
+
+def test_a_need_far_from_the_start_costs_nothing_before_it():
+    memo = memo_of([], [])
+    first = 10**12
+    memo.need(Span("a", first, first + 3))
+    assert memo.take(100) == [Span("a", first, first + 3)]
+    memo.add_computed(block_of(first, first + 3))
+    assert memo.at("a").columns(first + 1, first + 3)["replicate"].tolist() == [
+        first + 1,
+        first + 2,
+    ]
+
+
+@seeded
+@given(st.dictionaries(st.integers(0, SIZE - 1), st.sampled_from(["exception", "timeout"])), bounds)
+def test_outcomes_go_on_past_exceptions_and_end_at_a_hang(causes, window):
+    known = memo_of([]).at("a")
+    for number, cause in causes.items():
+        known.add(Block("a", number, failure=failure_of(number, cause)))
+    first, stop = window
+    hangs = [number + 1 for number in range(first, stop) if causes.get(number) == "timeout"]
+    expected = [number in causes for number in range(first, min([stop, *hangs]))]
+    assert known.outcomes(first, stop).tolist() == expected

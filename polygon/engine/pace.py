@@ -1,0 +1,81 @@
+"""How long the replicates of a series take in this run."""
+
+from collections import deque
+from collections.abc import Iterable
+from statistics import median_low
+
+from ..measures.blocks import Span
+
+_REMEMBERED = 5  # Timings. Their median is not misled by one slow thread.
+_SETTLED_SECONDS = 0.05
+_SETTLED_TIMINGS = 8
+_CROWDED = 2.5
+_QUICKEST = 1e-7
+
+
+class Pace:
+    """Seconds for each replicate. A simulator's points may differ a hundredfold."""
+
+    def __init__(self) -> None:
+        self.replicates = 0
+        self.seconds = 0.0
+        self._slowdown_at_first = 1.0  # At the point of the first replicate, which ran alone.
+        self._slowdown_by_cores = 1.0
+        self._recent_slowdowns: deque[float] = deque(maxlen=_REMEMBERED)
+        self._timings = 0
+        self._first: tuple[str, float] | None = None
+        self._recent: deque[float] = deque(maxlen=_REMEMBERED)
+        self._recent_at: dict[str, deque[float]] = {}
+        self._typical = 0.0
+        self._typical_at: dict[str, float] = {}
+
+    def __bool__(self) -> bool:
+        """Whether any replicate has been timed."""
+        return self.replicates > 0
+
+    @property
+    def mean(self) -> float:
+        return self.seconds / self.replicates
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `mean` can be trusted. A quick method is far slower on one replicate alone."""
+        return self.seconds >= _SETTLED_SECONDS or self._timings >= _SETTLED_TIMINGS
+
+    @property
+    def slowdown(self) -> float:
+        """How much slower its fits are for competing, as for too few cores or for one GPU."""
+        return max(self._slowdown_at_first, self._slowdown_by_cores, 1.0)
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.slowdown > _CROWDED
+
+    def add(self, point: str, replicates: int, seconds: float) -> None:
+        self.replicates += replicates
+        self.seconds += seconds
+        self._timings += 1
+        each = max(seconds / replicates, _QUICKEST)
+        self._recent.append(each)
+        self._typical = median_low(self._recent)
+        recent_here = self._recent_at.setdefault(point, deque(maxlen=_REMEMBERED))
+        recent_here.append(each)
+        self._typical_at[point] = median_low(recent_here)
+
+        self._first = self._first or (point, each)
+        first_point, alone = self._first
+        if point == first_point:
+            self._slowdown_at_first = self._typical_at[point] / alone
+
+    def add_slowdown(self, factor: float) -> None:
+        """Note how many times longer a task took for having to share its core."""
+        self._recent_slowdowns.append(factor)
+        self._slowdown_by_cores = median_low(self._recent_slowdowns)
+
+    def at(self, point: str) -> float:
+        """What one replicate typically takes at a point."""
+        return self._typical_at.get(point, self._typical)
+
+    def of(self, spans: Iterable[Span]) -> float:
+        """What these replicates typically take together."""
+        return sum((stop - first) * self.at(point) for point, first, stop in spans)
