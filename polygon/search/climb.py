@@ -1,4 +1,4 @@
-"""Climbing to the top of a peak, between the points of the grid.
+"""Looking between the points of a grid with several axes, by climbing from its bumps.
 
 Each step probes a small stencil about the centre, fits a quadratic, and moves to its top. The
 stencil then takes the peak's shape: long along a ridge and short across it, in any direction.
@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..tasks.arrays import Array
+from .bumps import FINEST, FIRST_COUNT, HIDDEN, NEGLIGIBLE, bumps_at, largest_counts, next_count
 from .cube import Cube
 from .ledger import Ledger
 from .quadratic import Quadratic
 from .source import Steps
-from .survey import FIRST_COUNT, count_for_noise, spacing
 
-_FINEST = 1 / 1000  # Of an axis. A jump in the profile would otherwise be chased for ever.
+_WIDEST = 0.2  # Of a stencil's half-axes: about how far apart the grid's points are.
 _MOST_STEPS = 25
 
 
@@ -34,25 +34,40 @@ class Climber:
     def __init__(self, ledger: Ledger, cube: Cube) -> None:
         self._ledger = ledger
         self._cube = cube
-        self._starts: set[str] = set()
+        self._visited: set[str] = set()
         self._tops: list[_Place] = []
 
-    def has_climbed(self, point: str) -> bool:
-        """Whether a climb has started at a point, or ended with it in its stencil."""
-        return not self._cube.dim or point in self._starts or self._is_near_a_top(point)
+    def survey(self, grid: list[str]) -> Steps[None]:
+        ledger = self._ledger
+        neighbours = self._cube.neighbours(grid)
+        wanted = dict.fromkeys(grid, FIRST_COUNT)
+        while wanted:
+            yield from ledger.draw(wanted)
+            bumps = bumps_at(ledger, neighbours)
+            level = max(bump.mean for bump in bumps)
+            half_width = ledger.goal.half_width(level)
+            wanted = largest_counts([bump.counts_to_show(level, half_width) for bump in bumps])
+        for bump in sorted(bumps, key=lambda bump: -bump.mean):
+            may_hide_top = bump.is_highest and bump.mean + HIDDEN * bump.rise > level
+            if bump.is_real and may_hide_top and not self.has_explored(bump.points[0]):
+                yield from self.explore(bump.points[0])
 
-    def climb(self, start: str, size: float) -> Steps[None]:
-        """Climb from a point, with a first stencil of this size."""
-        place = _Place(start, size * np.eye(self._cube.dim))
+    def has_explored(self, point: str) -> bool:
+        """Whether a climb has started at a point, or ended with it in its stencil."""
+        return point in self._visited or self._is_near_a_top(point)
+
+    def explore(self, start: str) -> Steps[None]:
+        place = _Place(start, _WIDEST * np.eye(self._cube.dim))
         try:
             for _ in range(_MOST_STEPS):
                 place, is_top = yield from self._step(place)
-                if is_top or self._is_near_a_top(place.point):
+                if is_top:
+                    self._tops.append(place)
+                if self._is_near_a_top(place.point):
                     break
         finally:  # Even if the search gives up, its bounds cover the highest ground reached.
             self._ledger.keep([place.point])
-        self._starts.add(start)
-        self._tops.append(place)
+        self._visited |= {start, place.point}
 
     def _step(self, place: _Place) -> Steps[tuple[_Place, bool]]:
         """The next place, and whether the climb ends there."""
@@ -66,7 +81,8 @@ class Climber:
             means = rows.mean(1)
             noise = sqrt((rows - rows.mean(0)).var(1, ddof=1).mean() / count)
             following = self._following(place, stencil, means)
-            is_top = _is_alike(following.frame, place.frame) and self._holds(place, following.point)
+            is_near = self._distance(place, following.point) < 0.5
+            is_top = is_near and _is_alike(following.frame, place.frame)
 
             # The fall must show through the noise, unless the centre plainly beats all around it.
             centres_lead = means[0] - means[1:].max(initial=-inf)
@@ -75,11 +91,11 @@ class Climber:
                 allowed_noise = max(allowed_noise, np.ptp(means) / 10)
             if noise <= allowed_noise:
                 break
-            count = count_for_noise(count, noise, allowed_noise)
+            count = next_count(count, noise, allowed_noise)
 
         yield from ledger.draw({following.point: count})
         shortfall = means.max() - ledger.tried[following.point].x[:count].mean()
-        if shortfall > 3 * noise + self._negligible(means[0]):  # The quadratic was wrong.
+        if shortfall > 2 * noise + self._negligible(means[0]):  # The quadratic was wrong.
             return following._replace(point=stencil[means.argmax()]), False
         return following, is_top
 
@@ -88,7 +104,7 @@ class Climber:
         cube = self._cube
         centre = cube.position(place.point)
         quadratic = Quadratic.fit(place.frame, cube.positions(stencil) - centre, means - means[0])
-        frame = quadratic.frame_for(self._fall(means[0]), _FINEST, spacing(cube))
+        frame = quadratic.frame_for(self._fall(means[0]), FINEST, _WIDEST)
         top, gain = quadratic.top(centre)
         if gain < self._negligible(means[0]):
             return _Place(place.point, frame)
@@ -100,34 +116,38 @@ class Climber:
         return min(max(abs(level) / 15, half_width), 3 * half_width)
 
     def _negligible(self, level: float) -> float:
-        return self._ledger.goal.half_width(level) / 4
+        return self._ledger.goal.half_width(level) * NEGLIGIBLE
 
     def _stencil(self, place: _Place) -> list[str]:
         """The centre, then a step along each of the frame's axes and each pair of them.
 
-        A step that leaves the cube stops at its face, and is also taken twice the other way.
+        A step that leaves the cube slides along its face, and half of it is taken the other way.
         """
         centre = self._cube.position(place.point)
-        positions = []
+        offsets = []
         for signs in product((0, 1, -1), repeat=self._cube.dim):
             axes = np.count_nonzero(signs)
             if axes in (1, 2):
                 step = place.frame @ signs / sqrt(axes)
-                positions.append(centre + step)
-                if np.abs(centre + step - 0.5).max() > 0.5 + _FINEST:
-                    positions.append(centre - 2 * step)
-        points = [self._cube.moved(place.point, position) for position in positions]
+                inside = np.clip(step, -centre, 1 - centre)
+                offsets.append(inside / max(_steps(place.frame, inside), 1))
+                if np.abs(inside - step).max() > FINEST:
+                    offsets.append(-step / 2)
+        points = [self._cube.moved(place.point, centre + offset) for offset in offsets]
         return list(dict.fromkeys([place.point, *points]))
 
     def _is_near_a_top(self, point: str) -> bool:
-        return any(self._holds(top, point) for top in self._tops)
+        return any(self._distance(top, point) <= 1 for top in self._tops)
 
-    def _holds(self, place: _Place, point: str) -> bool:
-        """Whether a point lies within the stencil."""
+    def _distance(self, place: _Place, point: str) -> float:
+        """How many of the stencil's steps a point is from its centre."""
         if self._cube.choices(point) != self._cube.choices(place.point):
-            return False
-        offset = self._cube.position(point) - self._cube.position(place.point)
-        return bool(np.linalg.norm(np.linalg.solve(place.frame, offset)) < 1.01)
+            return inf
+        return _steps(place.frame, self._cube.position(point) - self._cube.position(place.point))
+
+
+def _steps(frame: Array, offset: Array) -> float:
+    return float(np.linalg.norm(np.linalg.solve(frame, offset)))
 
 
 def _is_alike(frame: Array, other: Array) -> bool:

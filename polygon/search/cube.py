@@ -16,10 +16,14 @@ class Cube:
     def __init__(self, space: Space) -> None:
         self.axes = {name: axis for name, axis in numeric(space).items() if axis.low < axis.high}
         self.dim = len(self.axes)
+        self._positions: dict[str, Array] = {}
 
     def position(self, point: str) -> Array:
-        values = point_of(point)
-        return np.array([axis.position(values[name]) for name, axis in self.axes.items()])
+        if point not in self._positions:
+            values = point_of(point)
+            places = [axis.position(values[name]) for name, axis in self.axes.items()]
+            self._positions[point] = np.array(places)
+        return self._positions[point]
 
     def positions(self, points: Iterable[str]) -> Array:
         return np.array([self.position(point) for point in points])

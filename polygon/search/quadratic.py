@@ -50,15 +50,17 @@ class Quadratic(NamedTuple):
 
 
 def _newtons_step(centre: Array, slope: Array, curvature: Array) -> Array:
-    """The offset of the top. A coordinate that would leave the cube stays on its face."""
+    """The offset of the top. Each coordinate that meets a face on the way there stays on it."""
     offset = np.zeros(len(centre))
     free = np.ones(len(centre), bool)
     while free.any():
-        rest = slope[free] - curvature[free][:, ~free] @ offset[~free]
-        offset[free] = np.linalg.lstsq(curvature[free][:, free], rest, rcond=None)[0]
-        inside = np.clip(offset, -centre, 1 - centre)
-        if np.array_equal(inside, offset):
-            break
-        free &= inside == offset
-        offset = inside
+        step = np.zeros(len(centre))
+        uphill = slope - curvature @ offset
+        step[free] = np.linalg.lstsq(curvature[free][:, free], uphill[free], rcond=None)[0]
+        to_face = np.where(step > 0, 1, 0) - (centre + offset)
+        shares = np.divide(to_face, step, out=np.ones(len(step)), where=step != 0)
+        if shares.min() >= 1:
+            return np.asarray(offset + step)
+        offset = offset + shares.min() * step
+        free[shares.argmin()] = False
     return offset

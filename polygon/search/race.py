@@ -10,10 +10,10 @@ from math import ceil, inf
 from typing import NamedTuple
 
 from .bounds import Values
+from .bumps import FIRST_COUNT
 from .ledger import Ledger
 from .rivals import UPPER_LOOK, Rival
 from .source import Steps
-from .survey import FIRST_COUNT
 
 # When the race ends, a rival's upper bound is at most this many half-widths above the leader.
 # The rest of the interval's two is left for below.

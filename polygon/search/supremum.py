@@ -13,11 +13,11 @@ from ..tasks.space import Space, grid
 from .bounds import Values
 from .climb import Climber
 from .cube import Cube
+from .halving import Halving
 from .ledger import GiveUp, Ledger
 from .race import confirm, race
 from .rivals import UPPER_LOOK
 from .source import Goal, Source, Steps, point_key, point_of
-from .survey import narrowest_peak, spacing, survey
 
 ALPHA = 0.025  # On each side.
 LOWER_LOOK = 0.02  # The error rate of the first witness's lower bound, which is looked at again.
@@ -91,15 +91,14 @@ def _without_witness(seen: dict[str, Values], alpha: float) -> Supremum:
 
 
 def _search(ledger: Ledger, cube: Cube, points: list[str]) -> Steps[Supremum]:
-    climber = Climber(ledger, cube)
-    for bump in (yield from survey(ledger, cube, points)):
-        if not climber.has_climbed(bump):
-            yield from climber.climb(bump, narrowest_peak(cube))
+    explorer = Climber(ledger, cube) if cube.dim > 1 else Halving(ledger, cube)
+    ledger.keep(points)
+    yield from explorer.survey(points)
     alpha = LOWER_LOOK
     while True:
         leader = yield from race(ledger)
-        if not climber.has_climbed(leader):
-            yield from climber.climb(leader, spacing(cube))
+        if not explorer.has_explored(leader):
+            yield from explorer.explore(leader)
             continue
         testimony = yield from confirm(ledger, leader, alpha)
         if testimony:

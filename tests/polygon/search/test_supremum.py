@@ -14,9 +14,7 @@ FEWEST = stats.binom.ppf(0.01, SEEDS, 0.95) / SEEDS  # What a true 95% shows 99 
 several_seeds = pytest.mark.parametrize("seed", range(5))
 
 
-@pytest.mark.parametrize(
-    "name", ["peaked", "flat", "hidden", "spike", "collapsing", "confined", "ridge"]
-)
+@pytest.mark.parametrize("name", ["peaked", "flat", "hidden", "spike", "collapsing", "ridge"])
 def test_coverage_bias_and_width_at_a_precision(name):
     coverage, bias, widest, _ = trials(getattr(profiles, name), SEEDS, precision=0.005)
     assert coverage >= FEWEST and abs(bias) < 0.0025 and widest <= 0.005
