@@ -7,8 +7,8 @@ from ..engine.question import unit_label
 from ..records import Outcome
 from ..search.evolution import FEWEST_REPLICATES, evolve
 from ..search.rounds import Rounds
-from ..search.source import Steps, point_key
-from ..search.supremum import ALPHA, Goal
+from ..search.source import Goal, Steps, point_key
+from ..search.supremum import ALPHA
 from ..specs import Configured
 from ..tasks.space import Space
 from ..tasks.unit import Unit
