@@ -23,7 +23,7 @@ class SecondTry:
     def __init__(self, session: Session, pool: Pool) -> None:
         self._session = session
         self._pool = pool
-        self._leaking: set[tuple[str, ...]] = set()  # Isolation keys.
+        self._leaking: set[tuple[str, ...]] = set()  # The keys of calls.
 
     def run(self, call: Call, payloads: Sequence[bytes], cancelled: Callable[[], bool]) -> Any:
         """The call's result or its own `Fault`. Raises `WorkerFault` if the worker is to blame."""
@@ -35,7 +35,7 @@ class SecondTry:
         return result
 
     def _caution(self, call: Call) -> Caution:
-        if call.isolation_key in self._leaking:
+        if call.keys in self._leaking:
             return Caution(leak_limit=self._session.memory)
         return Caution()
 
@@ -48,8 +48,8 @@ class SecondTry:
         caution = replace(self._caution(call), suspect=fault.note)
         result = self._pool.run(call, payloads, caution, cancelled, fresh=True)
         if not isinstance(result, Fault):
-            if fault.cause == "memory" or fault.shortage:
-                self._leaking.add(call.isolation_key)
+            if fault.cause != "killed":
+                self._leaking.add(call.keys)
         elif result.cause == "killed" and shortages.kills_for_memory() > kills_before:
             # The child was within its limit, or we would have stopped it ourselves.
             raise WorkerFault(shortages.complaint(shortages.MEMORY))

@@ -82,7 +82,9 @@ class Started:
         if self.process.poll() is None:
             for process in self.family():
                 with suppress(psutil.NoSuchProcess):
-                    process.kill()
+                    # It ends by itself, once it has removed a nanny's semaphores from /dev/shm.
+                    if "resource_tracker" not in " ".join(process.cmdline()):
+                        process.kill()
             self.process.wait()
 
 

@@ -1,0 +1,226 @@
+"""Inside a worker: which children are kept, what they may take, and what they leave behind."""
+
+import os
+import shutil
+import signal
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from centroid import UNIT, clean_risks, methods_file, risks, tallied
+from command_line import write
+from distributed import Client
+from processes import Processes, all_end, until
+
+import polygon
+from polygon.workers.cluster import Cluster
+
+slow = pytest.mark.slow
+LOADED = "run", "--load", "methods.py", "--unit", UNIT
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    """Two workers of two threads. Dask drops spare copies ten times a second."""
+    hasty = {"DASK_DISTRIBUTED__SCHEDULER__ACTIVE_MEMORY_MANAGER__INTERVAL": "100ms"}
+    impatient = "--preload", "import polygon.workers.runs as runs; runs._LOOK_SECONDS = 2.5"
+    with Processes(tmp_path_factory.mktemp("cluster")) as processes:
+        scheduler = processes.scheduler(env=hasty)
+        for _ in range(2):
+            processes.worker(scheduler, *impatient, threads=2)
+        yield scheduler
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as processes:
+        yield processes
+
+
+@slow
+def test_a_search_imports_once_for_each_thread_and_sends_data_once_to_each_worker(scheduler):
+    write("slow_import.py", f"open({str(Path('imports').resolve())!r}, 'a').write('.')")
+    file = methods_file("""
+        WEIGHTS = np.ones(2_000_000)
+
+        @method
+        def importing(X, y):
+            import slow_import
+            tally("fits", os.getpid(), os.getppid(), len(WEIGHTS))
+            time.sleep(0.005)
+            return centroid(X, y)
+    """)
+    polygon.load(file)
+
+    def transfers(dask_worker):
+        return sum(log["total"] > 1e7 for log in dask_worker.transfer_incoming_log)
+
+    with Client(scheduler.address, set_as_default=False) as client:
+        assert not polygon.run("model-b", "importing", precision=0.01, client=client).failed
+        assert sorted(client.run(transfers).values()) == [0, 1]  # One had it from the scheduler.
+    children = set(tallied("fits"))
+    assert len({parent for _, parent, _ in children}) == 2
+    assert len(children) <= 4 + 2  # The check of reproducibility has a new child in each worker.
+    assert len(Path("imports").read_text()) <= len(children) + 1  # And the client may import it.
+
+
+@slow
+def test_children_outlast_a_long_wait_for_work(scheduler):
+    limits = {"timeout": 60, "memory": 10**9, "preload": ()}
+    with closing(Cluster(workers=1, scheduler=scheduler.address, client=None, **limits)) as cluster:
+
+        def pids_of_calls(count):
+            for _ in range(count):
+                cluster.submit(os.getpid, [])
+            pids = []
+            while len(pids) < count:
+                pids += [pid for _, pid in cluster.finished(1)]
+            return set(pids)
+
+        before = pids_of_calls(20)
+        time.sleep(9)  # A worker that took the client for dead would end them within 7.5 s.
+        assert pids_of_calls(20) & before
+
+
+def test_settings_share_children_and_methods_do_not():
+    file = methods_file("""
+        def tuned(X, y, level=0):
+            tally("tuned", os.getpid())
+            return lambda Z: Z[:, 0] > level / 100
+
+        def other(X, y):
+            tally("other", os.getpid())
+            return centroid(X, y)
+
+        method(tuned, grid={"level": list(range(100))})
+        method(other)
+    """)
+    polygon.load(file)
+    board = polygon.run(UNIT, ["tuned", "other"], replicates=2, workers=2)
+    assert len(board) == 101 and not board.failed
+    assert len(set(tallied("tuned"))) <= 2 + 2  # The check of reproducibility has its own.
+    assert not set(tallied("tuned")) & set(tallied("other"))
+    alone = polygon.run(UNIT, "tuned:level=57", replicates=2, store="alone")
+    assert risks(alone[0]["method"]) == risks(alone[0]["method"], "alone")
+
+
+@slow
+def test_all_children_together_stay_within_threads_times_memory():
+    file = methods_file("""
+        HELD = []
+
+        def holding(X, y):
+            import psutil
+            if not HELD:
+                HELD.append(np.ones(25_000_000))
+            time.sleep(0.02)
+            total = 0
+            for child in psutil.Process().parent().children():
+                try:
+                    total += child.memory_info().rss
+                except psutil.NoSuchProcess:
+                    pass
+            tally("totals", total)
+            return centroid(X, y)
+
+        for number in range(6):
+            polygon.register(f"holding{number}", holding, kind="classification")
+    """)
+    polygon.load(file)
+    names = [f"holding{number}" for number in range(6)]
+    assert not polygon.run(UNIT, names, replicates=3, workers=2, memory="500MB").failed
+    totals = [int(total) for (total,) in tallied("totals")]
+    assert 400e6 < max(totals) <= 2 * 500e6  # The six would hold over 1,500 MB.
+    assert risks("holding5") == clean_risks(3)
+
+
+@slow
+@pytest.mark.parametrize(("descriptors", "together"), [(1024, 128), (256, 60)])
+def test_a_worker_of_128_threads_works_with_few_descriptors(processes, descriptors, together):
+    methods_file(f"""
+        @method
+        def meeting(X, y):
+            if not first_time("first") and not first_time("first again"):
+                (HERE / "present" / str(os.getpid())).touch()
+                while len(os.listdir(HERE / "present")) < {together}:
+                    time.sleep(0.2)
+            time.sleep(0.3)
+            return centroid(X, y)
+    """)
+    Path("present").mkdir()
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_NOFILE, [{descriptors}] * 2)"
+    scheduler = processes.scheduler()
+    processes.worker(scheduler, "--preload", limit, threads=128)
+    words = *LOADED, "--method", "meeting", "--replicates", 400
+    run = processes.polygon(*words, "--scheduler", scheduler.address)
+    assert run.rows()[0]["status"] == "ok" and "worker" not in run.stderr
+    assert risks("meeting") == clean_risks(400)
+
+
+UNTIDY = """
+    import multiprocessing, tempfile
+    from joblib import Parallel, delayed
+
+    KEPT = []
+
+    @method
+    def untidy(X, y):
+        tempfile.mkdtemp()
+        KEPT.append(multiprocessing.get_context("spawn").Lock())
+        Parallel(2, max_nbytes=1)(delayed(np.sum)(X) for _ in range(2))
+        tally("pids", os.getpid(), os.getppid())
+        while (HERE / "hold").exists():
+            time.sleep(0.05)
+        return centroid(X, y)
+"""
+
+
+def shared_memory_of_fits():
+    pids = {pid for pid, _ in tallied("pids")}
+    return [path for pid in pids for path in Path("/dev/shm").glob(f"*[-_]{pid}[-_]*")]
+
+
+@slow
+@pytest.mark.parametrize("killed", ["nothing", "the client", "everything"])
+def test_no_file_is_left_behind(processes, killed):
+    methods_file(UNTIDY)
+    temporary = Path("t").resolve()
+    temporary.mkdir()
+    env = {"TMPDIR": str(temporary)}
+    Path("hold").touch()
+    run = processes.polygon(*LOADED, "--method", "untidy", "--replicates", 2, env=env)
+    run.meets(lambda: Path("pids").exists() and tallied("pids"))
+    assert list(temporary.iterdir())
+    assert shared_memory_of_fits() or not Path("/dev/shm").exists()
+    family = run.family()
+    if killed == "nothing":
+        Path("hold").unlink()
+        run.ends()
+    elif killed == "the client":
+        run.process.kill()
+    else:
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for process in family:
+                process.send_signal(number)
+        assert all_end(family) and list(temporary.iterdir())
+        words = "run", "--unit", UNIT, "--method", "fisher", "--replicates", 2
+        processes.polygon(*words, env=env).ends()  # The next run on the machine tidies up.
+    assert all_end(family)
+    assert not list(temporary.iterdir()) and not shared_memory_of_fits()
+
+
+@slow
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_a_hung_r_leaves_no_folder_when_its_client_is_killed(processes):
+    write("hangs.R", f"fit <- function(X, y) {{ file.create('{Path.cwd()}/held'); repeat {{}} }}")
+    methods_file("polygon.register('r', polygon.RScript(HERE / 'hangs.R'), kind='classification')")
+    temporary = Path("t").resolve()
+    temporary.mkdir()
+    run = processes.polygon(*LOADED, "--method", "r", env={"TMPDIR": str(temporary)})
+    run.meets(Path("held").exists)
+    assert list(temporary.rglob("Rtmp*"))
+    family = run.family()
+    run.process.kill()
+    assert all_end(family)
+    assert until(lambda: not list(temporary.iterdir()))
