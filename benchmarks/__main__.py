@@ -5,6 +5,8 @@ import os
 import tempfile
 from importlib import import_module
 
+from .harness import compile_package
+
 SECTIONS = [
     "speed",
     "peer",
@@ -21,6 +23,7 @@ SECTIONS = [
     "in_r",
     "discovery",
     "justified",
+    "children",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -31,6 +34,7 @@ unknown = set(arguments.sections) - set(SECTIONS)
 if unknown:
     parser.error(f"no section {min(unknown)}")
 
+compile_package()
 for section in [import_module(f"benchmarks.{name}") for name in arguments.sections or SECTIONS]:
     print(f"\n## {section.__doc__.splitlines()[0]}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:

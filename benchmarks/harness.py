@@ -1,5 +1,6 @@
 """Timing whole processes, and printing tables."""
 
+import compileall
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+import polygon as package
 from polygon.output.results import Results
 
 HERE = Path(__file__).resolve().parent
@@ -27,6 +29,14 @@ class Timed:
     @property
     def rows(self):
         return json.loads(self.output)
+
+
+def compile_package():
+    """Write bytecode as pip does. Under PYTHONDONTWRITEBYTECODE, no process would keep it."""
+    folder = Path(package.__file__).parent
+    links = [path for path in folder.iterdir() if path.is_symlink()]
+    for part in (folder, *links):
+        compileall.compile_dir(part, quiet=2)
 
 
 def timed(*command):

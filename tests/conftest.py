@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from benchmarks.harness import compile_package
 from polygon.registry import (
     BASE_LEVELS,
     METHODS,
@@ -12,6 +13,10 @@ from polygon.registry import (
     UNITS,
     files,
 )
+
+
+def pytest_sessionstart():
+    compile_package()
 
 
 @pytest.fixture(autouse=True)
