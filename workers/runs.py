@@ -63,7 +63,7 @@ def release_pool(session: Session) -> None:
 async def keep_pools_open(client: Any, session: Session) -> None:
     """In the client, tell the scheduler that the run goes on. Workers with no task ask it."""
     for number in count():
-        with suppress(OSError, AttributeError):  # The run reports a lost scheduler.
+        with suppress(OSError, AttributeError, RuntimeError):  # The run reports a lost scheduler.
             await client.scheduler.set_metadata(keys=_sign_key(session), value=number)
         await asyncio.sleep(_SIGN_SECONDS)
 
