@@ -12,6 +12,7 @@ from ..specs import Specs
 from ..studies.assessment import assess_table
 from ..studies.taskin import reproduce_taskin
 from ..tables.cells import Columns
+from ..tables.design import settle
 from ..tables.table import read_table
 from .parameters import Location, documented, reading_options, running_options
 
@@ -28,6 +29,9 @@ def assess(
     stand_in: bool = False,
     sizes: Iterable[int] = (),
     loss: str = "",
+    group: str | int | None = None,
+    time: str | int | None = None,
+    independent: bool = False,
     precision: float | None = None,
     replicates: int | None = None,
     budget: int | None = None,
@@ -62,12 +66,21 @@ def assess(
         sizes: Score them on that unit at these sample sizes.
         loss: '0-1', 'brier', 'log', 'log:clip=1e-15', 'squared', 'absolute' or one of your own.
             Default: the first that suits.
+        group: The column that names subjects. The errors are then those on new subjects.
+        time: The column of dates or numbers that orders the rows. The errors are then those on
+            later rows.
+        independent: Split the rows at random, whatever the table suggests. Without one of these
+            three, the table decides, and an error names the columns that leave it unclear.
         precision: For stand-ins, the half-width wanted of each interval. It is coarser by default
             than for `run`.
     """
     options = running_options(locals())
-    table = read_table(source, target, **reading_options(locals()))
-    return Assessment(assess_table(table, methods, stand_in, sizes, loss, options))
+    reading = reading_options(locals())
+    if (group is not None) + (time is not None) + bool(independent) > 1:
+        raise InputError("give only one of --group, --time and --independent")
+    table = read_table(source, target, group=group, time=time, **reading)
+    table, design = settle(table, independent)
+    return Assessment(assess_table(table, design, methods, stand_in, sizes, loss, options))
 
 
 @public

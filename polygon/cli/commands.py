@@ -205,6 +205,9 @@ def reproduce(paper: str, **options: Any) -> Any:
 @option("--target", metavar="COLUMN", required=True, help=_TARGET)
 @option("--stand-in", is_flag=True, help="Also score on a unit made from it.")
 @option("--loss", metavar="NAME", help="One of `polygon list losses`.")
+@option("--group", metavar="COLUMN", help="Validate on new values of this column.")
+@option("--time", metavar="COLUMN", help="Validate forward in the order of this column.")
+@option("--independent", is_flag=True, help="Split the rows at random, whatever they look like.")
 @taking(shared.METHODS, shared.SIZES, shared.SEARCH, shared.RUNNING, shared.READING, shared.OUTPUT)
 def assess(file: str, target: str, **options: Any) -> Any:
     """Find which method suits your own table."""

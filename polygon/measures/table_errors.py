@@ -1,5 +1,7 @@
 """What is measured on a real table, whose true risk is unknown."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..methods.method import Method
@@ -35,6 +37,32 @@ def one_fold(draw: Draw, method: Method) -> Measurements:
         trials = Trials(table, method, draw.loss, draw.stream)
         losses.append(trials.fold_losses(folds, fold)[0])
     return _sums(losses)
+
+
+@dataclass(frozen=True, eq=False)
+class GivenFolds:
+    """Like `one_fold`, for rows that depend on one another, so that the folds are chosen for them.
+
+    The rows of one of the `groups` are tested in the same fold, and their losses are also summed
+    by group. With S a group's sum and m its rows, a replicate has the sums of S^2, S m and m^2.
+    """
+
+    splits: tuple[tuple[Array, Array], ...]  # The rows to train on, and those to test.
+    groups: Array
+
+    def __call__(self, draw: Draw, method: Method) -> Measurements:
+        losses = []
+        products = []
+        for index, fold in enumerate(draw.samples.replicates):
+            train, test = self.splits[fold]
+            table = draw.samples.pick(slice(index, index + 1))
+            own = Trials(table, method, draw.loss, draw.stream).losses(train, test)[0]
+            sums = np.bincount(self.groups[test], own)
+            sizes = np.bincount(self.groups[test])
+            losses.append(own)
+            products.append([(sums**2).sum(), (sums * sizes).sum(), (sizes**2).sum()])
+        names = ("group_loss_squares", "group_products", "group_row_squares")
+        return _sums(losses) | dict(zip(names, np.transpose(products), strict=True))
 
 
 def _stratified_folds(samples: Samples, key: str) -> Array:

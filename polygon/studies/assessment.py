@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import exp, inf, sqrt
-from statistics import NormalDist
+from math import inf
 
 from .. import defaults
 from ..engine.job import Job, Need
@@ -18,27 +17,32 @@ from ..methods.wants import Wants
 from ..records import Json, Outcome, TableFindings
 from ..registry import OWN_LOSSES
 from ..search.source import Steps, point_key
-from ..search.supremum import ALPHA
 from ..specs import Configured, Specs, as_list, parse
 from ..tables import Table
+from ..tables.design import Design
+from ..tables.folds import folds_for
+from ..tables.subsets import first_rows, with_rows
 from ..tables.units import layout_of, real_unit, unit_name
 from ..tasks.unit import Unit
 from .scores import score_jobs
 from .selection import misfit, pick_methods
+from .table_intervals import estimate
 
 TASKIN_Q = 50
 _LINEAR = ("ols", "pca", "ridge", "lasso")
 _MOST_ROWS = {"svm": 60_000, "svm-regressor": 20_000}  # Their time grows as the square or faster.
 _MOST_CLOSED_FORM = 2e10  # Rows times inputs cubed, for leave-one-out in closed form.
 _MOST_REFITTED = 20_000  # Rows times inputs, for refitting a fast method without each row.
-# Folds share training rows, so their losses are correlated. Nadeau and Bengio's correction
-# for ten folds about doubles the variance.
-_INFLATION = sqrt(2)
-_Z = NormalDist().inv_cdf(1 - ALPHA)
 
 
 def assess_table(
-    table: Table, methods: Specs, stand_in: bool, sizes: Iterable[int], loss: str, options: Options
+    table: Table,
+    design: Design,
+    methods: Specs,
+    stand_in: bool,
+    sizes: Iterable[int],
+    loss: str,
+    options: Options,
 ) -> TableFindings:
     """Each method's errors on the table, and with `stand_in` or `sizes` its stand-in scores."""
     sizes = as_list(sizes)
@@ -54,11 +58,17 @@ def assess_table(
     loss, settings = parse(loss)
     if unknown := settings.keys() - {"clip"}:
         raise InputError(f"a loss has no setting {min(unknown)!r}; the log loss has clip")
-    unit = real_unit(table, loss).changed(**settings)
+    unit = real_unit(table, loss, design.digest).changed(**settings)
     chosen, notes = _suitable(methods, unit.value)
-    jobs = [_job(run, unit, method, table) for method in chosen]
-    if stand_in:
-        units = _stand_ins(table, sizes, {"loss": loss, **settings} if loss else {})
+    folds = folds_for(table, design, options.seed)
+    jobs = [_job(run, unit, method, table, design, folds) for method in chosen]
+    if stand_in and (design.group or design.kind == "forward"):
+        notes.append(
+            "There are no stand-in scores: a stand-in's rows are independent, and these are not."
+        )
+    elif stand_in:
+        distinct = table if design.groups is None else with_rows(table, first_rows(design.groups))
+        units = _stand_ins(distinct, sizes, {"loss": loss, **settings} if loss else {})
         suited = [method for method in chosen if _suits_stand_ins(method.value, table)]
         notes += [
             f"{method.label} has no stand-in score: it takes the table's own columns, "
@@ -69,10 +79,10 @@ def assess_table(
         jobs += score_jobs(run, [(sized, method) for sized in units for method in suited])
     scores = run.execute(jobs)
     return TableFindings(
-        table=table.summary(),
+        table=table.summary() | {"design": design.summary()},
         errors=scores[: len(chosen)],
         stand_ins=scores[len(chosen) :],
-        notes=[*table.notes, *notes, *run.notes],
+        notes=[*table.notes, *design.notes, *notes, *run.notes],
     )
 
 
@@ -107,10 +117,20 @@ def _suitable(specs: Specs, unit: Unit) -> tuple[list[Configured[Method]], list[
     return chosen, notes
 
 
-def _job(run: Run, unit: Configured[Unit], method: Configured[Method], table: Table) -> Job:
+def _job(
+    run: Run,
+    unit: Configured[Unit],
+    method: Configured[Method],
+    table: Table,
+    design: Design,
+    folds: table_errors.GivenFolds | None,
+) -> Job:
     rows = len(table.y)
     fitting = run.plan.add(unit, method, table_errors.training_error, "training error")
-    if _can_leave_one_out(method.value, table):
+    if folds:
+        parts = len(folds.splits)
+        testing = run.plan.add(unit, method, folds, f"{design.kind} {parts}-fold")
+    elif _can_leave_one_out(method.value, table):
         parts = 1
         testing = run.plan.add(unit, method, table_errors.leave_one_out, "leave-one-out")
     else:
@@ -118,7 +138,7 @@ def _job(run: Run, unit: Configured[Unit], method: Configured[Method], table: Ta
         testing = run.plan.add(unit, method, table_errors.one_fold, f"{parts}-fold")
     q = rows / len(table.columns) if _is_linear(method.value) else None
     question = Question("assess", unit, method, details={"validation": testing.measure})
-    return Job(question, _errors(fitting, testing, parts, unit.value, q))
+    return Job(question, _errors(fitting, testing, parts, unit.value, design, q))
 
 
 def _can_leave_one_out(method: Method, table: Table) -> bool:
@@ -139,36 +159,21 @@ def _is_linear(method: Method) -> bool:
 
 
 def _errors(
-    fitting: Series, testing: Series, parts: int, unit: Unit, q: float | None
+    fitting: Series, testing: Series, parts: int, unit: Unit, design: Design, q: float | None
 ) -> Steps[Outcome]:
     fitted, tested = yield [Need(fitting, point_key({}), 1), Need(testing, point_key({}), parts)]
     training = float(fitted["empirical_risk"][0])
-    error = float(tested["loss_sum"].sum()) / unit.n
-    square = float(tested["loss_squares"].sum()) / unit.n
-    se = _INFLATION * sqrt(max(square - error**2, 0) / (unit.n - 1))
-    if unit.loss == "0-1":
-        lower, upper = _wilson_interval(error, unit.n)
-    elif unit.own_loss and unit.known_classes and not unit.needs_probabilities:
-        # No loss from 0 to the dearest cost varies more than one that is always either.
-        dearest = unit.own_loss.ready(unit.known_classes).ceiling
-        lower, upper = (dearest * end for end in _wilson_interval(error / dearest, unit.n))
-    else:  # On the log scale, as losses are skewed.
-        factor = exp(_Z * se / error) if error else 1
-        lower = error / factor
-        upper = error * factor
+    error, se, lower, upper = estimate(tested, unit, design)
     ratio = _ratio(error, training)
-    details = {"training_error": training, "cv_se": se, "ratio": ratio, "taskin": _taskin(q, ratio)}
+    details = {
+        "training_error": training,
+        "cv_se": se,
+        "ratio": ratio,
+        "taskin": _taskin(q, ratio, design),
+    }
     return Outcome(
         status="ok", score=error, lower=lower, upper=upper, replicates=parts + 1, details=details
     )
-
-
-def _wilson_interval(error: float, n: int) -> tuple[float, float]:
-    """An interval for a proportion that has a width even with no errors."""
-    pull = (_Z * _INFLATION) ** 2 / n
-    middle = error + pull / 2
-    half = sqrt(pull * error * (1 - error) + pull**2 / 4)
-    return max((middle - half) / (1 + pull), 0), (middle + half) / (1 + pull)
 
 
 def _ratio(error: float, training: float) -> float:
@@ -177,10 +182,12 @@ def _ratio(error: float, training: float) -> float:
     return inf if error else 1.0
 
 
-def _taskin(q: float | None, ratio: float) -> str | None:
+def _taskin(q: float | None, ratio: float, design: Design) -> str | None:
     """What Taskin's rule says of a linear method, and whether the ratio bears it out."""
     if q is None:
         return None
+    if design.kind != "independent":
+        return "does not apply: the rows are not independent"
     if q < TASKIN_Q:
         return f"Q < {TASKIN_Q}: do not rely on the training error"
     verdict = "holds" if ratio < defaults.SMALL_RATIO else "does not hold here"

@@ -36,8 +36,11 @@ def _input(column: Column, dtype: str) -> Input:
     return Input(column.name, dtype, column.levels, has_gaps)
 
 
-def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
-    """The table as a unit whose samples are its rows, and whose true risk is unknown."""
+def real_unit(table: Table, loss: str = "", design: str = "") -> Configured[Unit]:
+    """The table as a unit whose samples are its rows, and whose true risk is unknown.
+
+    Errors under different designs answer different questions, so `design` is part of its version.
+    """
     family = partial(Rows, table.X, table.y, len(table.classes), layout_of(table))
     unit = Unit(
         name=unit_name(table),
@@ -47,6 +50,7 @@ def real_unit(table: Table, loss: str = "") -> Configured[Unit]:
         n=len(table.y),
         loss=loss,
         literal=True,
+        version=design,
         classes=len(table.classes),
     )
     return Configured.unchanged(unit)
