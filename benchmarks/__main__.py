@@ -19,6 +19,7 @@ SECTIONS = [
     "large",
     "coverage",
     "choice",
+    "dependence",
     "study",
     "in_r",
     "discovery",

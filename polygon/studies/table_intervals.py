@@ -15,6 +15,7 @@ from ..tasks.unit import Unit
 # Folds share training rows, so their losses are correlated. Nadeau and Bengio's correction
 # for ten folds about doubles the variance.
 _INFLATION = 2
+_FEW_MISTAKES = 5
 _Z = NormalDist().inv_cdf(1 - ALPHA)
 
 
@@ -27,33 +28,41 @@ class TableError(NamedTuple):
     upper: float
 
 
-class _Spread(NamedTuple):
-    se: float
-    quantile: float
-    trials: float  # The number of independent rows that would say as much of a proportion.
-
-
 def estimate(tested: Columns, unit: Unit, design: Design) -> TableError:
     """The error and its interval, from the sums of the losses in each fold."""
-    error = float(tested["loss_sum"].sum() / tested["rows"].sum())
-    if design.times is not None:
-        spread = _of_later_rows(tested, error)
-    elif design.groups is not None:
-        spread = _of_groups(tested, error)
-    else:
-        spread = _of_rows(tested, error)
+    rows = float(tested["rows"].sum())
+    error = float(tested["loss_sum"].sum()) / rows
+    of_rows = _row_variance(tested, error)
+    dearest = _dearest_mistake(unit)
+    if design.kind == "independent":
+        se = sqrt(_INFLATION * of_rows)
+        if dearest:
+            return TableError(error, se, *_wilson_interval(error, dearest, rows / _INFLATION, _Z))
+        return TableError(error, se, *_log_interval(error, se, _Z))
 
-    if dearest := _dearest_mistake(unit):
-        # No loss from 0 to the dearest cost varies more than one that is always either.
-        share = error / dearest
-        trials = spread.trials
-        if design.kind != "independent":
-            trials = _effective_trials(share, spread.se / dearest, spread.trials, tested)
-        lower, upper = _wilson_interval(share, trials, spread.quantile)
-        return TableError(error, spread.se, dearest * lower, dearest * upper)
-    # On the log scale, as losses are skewed.
-    factor = exp(spread.quantile * spread.se / error) if error else 1
-    return TableError(error, spread.se, error / factor, error * factor)
+    groups = _group_count(tested)
+    variance = max(_group_variance(tested, error), of_rows)
+    freedom = groups - 1
+    if design.kind == "forward":
+        fold_errors = tested["loss_sum"] / tested["rows"]
+        variance = max(variance, float(np.var(fold_errors, ddof=1)) / len(fold_errors))
+        freedom = len(fold_errors) - 1
+    quantile = float(stdtrit(max(freedom, 1), 1 - ALPHA))
+
+    def interval(se: float) -> tuple[float, float]:
+        if not dearest:
+            return _log_interval(error, se, quantile)
+        trials = _effective_trials(error / dearest, se / dearest, rows, groups)
+        return _wilson_interval(error, dearest, trials, quantile)
+
+    se = sqrt(_INFLATION * variance)
+    lower, upper = interval(se)
+    if design.kind == "forward":
+        # A series may move on to where the rule has never been. So the upper end also allows the
+        # next stretch to differ from the mean as the folds did, beyond the noise of their rows.
+        wandering = len(tested["rows"]) * (variance - of_rows)
+        upper = max(upper, interval(sqrt(variance + wandering))[1])
+    return TableError(error, se, lower, upper)
 
 
 def _dearest_mistake(unit: Unit) -> float | None:
@@ -84,55 +93,34 @@ def _group_variance(tested: Columns, error: float) -> float:
         + error**2 * tested["group_row_squares"]
     )
     count = _group_count(tested)
-    return max(float(squares.sum() / tested["rows"].sum() ** 2), 0) * count / (count - 1)
+    return max(float(squares.sum() / tested["rows"].sum() ** 2), 0) * count / max(count - 1, 0.1)
 
 
-def _of_rows(tested: Columns, error: float) -> _Spread:
-    se = sqrt(_INFLATION * _row_variance(tested, error))
-    return _Spread(se, _Z, float(tested["rows"].sum()) / _INFLATION)
-
-
-def _of_groups(tested: Columns, error: float) -> _Spread:
-    count = _group_count(tested)
-    variance = max(_group_variance(tested, error), _row_variance(tested, error))
-    return _Spread(sqrt(_INFLATION * variance), _student(count - 1), count / _INFLATION)
-
-
-def _of_later_rows(tested: Columns, error: float) -> _Spread:
-    """The risk of a series may itself wander, so the next stretch's is predicted, not estimated.
-
-    Besides the variance of the mean, that adds what the folds' errors vary by beyond the noise
-    of their rows.
-    """
-    folds = len(tested["rows"])
-    between = float(np.var(tested["loss_sum"] / tested["rows"], ddof=1))
-    noise = _row_variance(tested, error)
-    of_mean = max(between / folds, _group_variance(tested, error), noise)
-    wandering = max(folds * (of_mean - noise), 0)
-    se = sqrt(_INFLATION * of_mean + wandering)
-    return _Spread(se, _student(folds - 1), _group_count(tested) / _INFLATION)
-
-
-def _student(freedom: float) -> float:
-    return float(stdtrit(max(freedom, 1), 1 - ALPHA))
-
-
-def _effective_trials(share: float, se: float, groups: float, tested: Columns) -> float:
-    """The rows that would give a proportion this standard error.
+def _effective_trials(share: float, se: float, rows: float, groups: float) -> float:
+    """The number of independent rows that would give a proportion this standard error.
 
     A few mistakes cannot show how much they cluster, so then each group counts as one row.
     """
-    rows = float(tested["rows"].sum())
-    if not se:
-        return groups
-    trials = min(share * (1 - share) / se**2, rows / _INFLATION)
-    is_rare = min(share, 1 - share) * rows < 5
-    return min(trials, groups) if is_rare else trials
+    is_rare = min(share, 1 - share) * rows < _FEW_MISTAKES
+    most = (groups if is_rare else rows) / _INFLATION
+    return min(share * (1 - share) / se**2, most) if se else groups / _INFLATION
 
 
-def _wilson_interval(share: float, trials: float, quantile: float) -> tuple[float, float]:
-    """An interval for a proportion that has a width even with no errors."""
+def _log_interval(error: float, se: float, quantile: float) -> tuple[float, float]:
+    """An interval on the log scale, as losses are skewed."""
+    factor = exp(quantile * se / error) if error else 1
+    return error / factor, error * factor
+
+
+def _wilson_interval(
+    error: float, dearest: float, trials: float, quantile: float
+) -> tuple[float, float]:
+    """Wilson's interval for a proportion, which has a width even with no mistakes.
+
+    It serves for costs too: no loss from 0 to the dearest varies more than one that is either.
+    """
+    share = min(error / dearest, 1)
     pull = quantile**2 / trials
     middle = share + pull / 2
     half = sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max((middle - half) / (1 + pull), 0), min((middle + half) / (1 + pull), 1)
+    return dearest * max((middle - half) / (1 + pull), 0), dearest * (middle + half) / (1 + pull)

@@ -151,16 +151,16 @@ def _distinct(orders: list[Order]) -> list[Order]:
 def _along_rows(table: Table) -> Order | None:
     """Dependence between neighbours in the file, beyond what sorting it by its columns gives."""
     strata = _strata(table)
-    if _is_sorted(table.y, strata) or _is_by_class(table):
-        if not _inputs_wander(table, strata):
-            return None
-        # If each class comes once, no rule could be trained on the rows before it.
-        return Order(None, certain=likeness.runs(table.y) > len(table.classes))
     keys = [
         column
         for column in (*table.columns, *table.dropped)
         if column.type == "number" and not column.reason and _is_key(column.values, strata)
     ]
+    if _is_sorted(table.y, strata) or _is_by_class(table):
+        if not _inputs_wander(table, strata, keys):
+            return None
+        # If each class comes once, no rule could be trained on the rows before it.
+        return Order(None, certain=likeness.runs(table.y) > len(table.classes))
 
     def is_dependent(variables: Array, least: float) -> bool:
         variables = variables - likeness.level_means(variables, strata)[strata]
@@ -177,11 +177,11 @@ def _along_rows(table: Table) -> Order | None:
 
 def _is_by_class(table: Table) -> bool:
     """Whether the classes come in a few long stretches, as when sorted parts were joined."""
-    return likeness.runs(table.y) <= min(6 * len(table.classes), len(table.y) / 4)
+    return likeness.runs(table.y) <= min(10 * len(table.classes), len(table.y) / 4)
 
 
-def _inputs_wander(table: Table, strata: Array) -> bool:
-    """Whether most inputs stay close from row to row, beyond what a sorted target explains."""
+def _inputs_wander(table: Table, strata: Array, keys: list[Column]) -> bool:
+    """Whether most inputs stay close from row to row, beyond what sorting explains."""
     numbers = [column.values for column in table.columns if column.type == "number"]
     numbers = [values for values in numbers if not _is_sorted(values, strata)]
     if not numbers:
@@ -190,8 +190,8 @@ def _inputs_wander(table: Table, strata: Array) -> bool:
     if table.classes:
         strata = likeness.combined(strata, _run_of_row(table.y))
     inputs = inputs - likeness.level_means(inputs, strata)[strata]
-    if not table.classes:
-        inputs = likeness.residuals(inputs, _curve(table.y))
+    if keys or not table.classes:
+        inputs = likeness.residuals(inputs, _curve(keys[0].values if keys else table.y))
     return bool(np.median(likeness.between_neighbours(inputs).correlation) >= _WANDERING)
 
 
