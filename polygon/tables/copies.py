@@ -18,8 +18,9 @@ _COMMON_ROW = 10  # A row that is this many times as frequent as the usual copy 
 
 _CONTINUOUS = 20  # Distinct values.
 _FEWEST_CLUMPS = 15
+_MOST_BLUR = 0.5
 _NEIGHBOURS = 12
-_MOST_DIMENSIONS = 8
+_MOST_DIMENSIONS = 16
 _TRIAL_ROWS = 3000
 
 
@@ -43,7 +44,7 @@ def _beyond_chance(columns: list[Array]) -> Array | None:
     copied = np.count_nonzero(sizes > 1)
     if copied < _FEWEST_COPIED:
         return None
-    expected = _chance_pairs(columns, first_rows(cells))
+    expected = _chance_pairs(columns, cells)
     if copied < _FEWEST_COPIED + _TIMES_CHANCE * expected:
         return None
     # New rows will be like a very common one too, as where many customers have bought nothing.
@@ -51,25 +52,27 @@ def _beyond_chance(columns: list[Array]) -> Array | None:
     return codes_of(np.where(is_common[cells], len(sizes) + np.arange(len(cells)), cells))
 
 
-def _chance_pairs(columns: list[Array], distinct: Array) -> float:
+def _chance_pairs(columns: list[Array], copies: Array) -> float:
     """How many pairs of rows would agree in every column by chance.
 
     Columns depend on one another, so the pairs of distinct rows that agree in the first columns
     are counted for as long as there are enough. Each further column then thins them out.
     """
     columns = sorted(columns, key=lambda codes: -codes.max())[:_MOST_COLUMNS]
-    cells = np.zeros(len(distinct), np.int64)
+    distinct = first_rows(copies)
+    cells = np.zeros(len(copies), np.int64)
     counted = 0
     for codes in columns:
-        finer = combined(cells, codes[distinct])
-        if _pairs(finer) < _ENOUGH_PAIRS:
+        finer = combined(cells, codes)
+        if _pairs(finer[distinct]) < _ENOUGH_PAIRS:
             break
         cells = finer
         counted += 1
-    expected = _pairs(cells)
+    near_misses = _pairs(cells) - _pairs(copies)
+    chance = 1.0
     for place in range(counted, len(columns)):
-        expected *= _agreement(columns[place], columns[:place], distinct)
-    return expected
+        chance *= _agreement(columns[place], columns[:place], distinct)
+    return near_misses * chance / max(1 - chance, 1e-9)
 
 
 def _agreement(codes: Array, earlier: list[Array], distinct: Array) -> float:
@@ -123,7 +126,7 @@ def _continuous_inputs(table: Table) -> Array | None:
 
 
 def _clumps(rows: Array) -> Array | None:
-    """Single-linkage clusters, if there is a distance at which doubling it joins few of them."""
+    """Single-linkage clusters, if there is a distance beyond which a stretch joins few more."""
     points, point_of_row = np.unique(rows, axis=0, return_inverse=True)
     count = len(points)
     if count < 2 * _FEWEST_CLUMPS:
@@ -135,14 +138,18 @@ def _clumps(rows: Array) -> Array | None:
     lengths = np.sort(tree.data)
 
     joined = np.arange(1, len(lengths) + 1)
-    within_double = np.searchsorted(lengths, 2 * lengths, side="right")
-    apart = count - within_double
-    blur = (within_double - joined + 1) / np.minimum(joined, apart)
-    blur[(joined < max(_FEWEST_CLUMPS, count / 20)) | (apart < _FEWEST_CLUMPS)] = np.inf
-    if blur.min() > 0.25:
-        return None
-    short = tree.data <= 1.5 * lengths[blur.argmin()]
-    return linked(count, tree.row[short], tree.col[short])[point_of_row]
+    for stretch in (2, 1.5):
+        joined_then = np.searchsorted(lengths, stretch * lengths, side="right")
+        apart = count - joined_then
+        # For independent rows this is about 1 on a line, and more in more dimensions.
+        blur = (joined_then - joined + 2) / np.minimum(joined, apart) / (stretch - 1)
+        blur[(joined < max(_FEWEST_CLUMPS, count / 20)) | (apart < _FEWEST_CLUMPS)] = np.inf
+        if blur.min() <= _MOST_BLUR:
+            short = tree.data <= stretch * lengths[blur.argmin()]
+            groups = linked(count, tree.row[short], tree.col[short])
+            # One great clump and some lone rows are a cloud with outliers.
+            return groups[point_of_row] if np.bincount(groups).max() <= count / 4 else None
+    return None
 
 
 def linked(count: int, starts: Array, ends: Array) -> Array:

@@ -182,28 +182,28 @@ def _is_unclear(subjects: list[Subjects], orders: list[Order], design: Design) -
 
 
 def _ask(table: Table, subjects: list[Subjects], orders: list[Order]) -> str:
-    lines = [
+    sentences = [
         f"{table.name}: it is unclear which rows belong together, and the errors depend on it."
     ]
     for one in subjects:
         name = one.column.name
-        lines.append(
-            f"  {name!r} may name subjects ({one.count:,} in {len(table.y):,} rows): "
+        sentences.append(
+            f"{name!r} may name subjects ({one.count:,} in {len(table.y):,} rows): "
             f"pass --group {name!r} for the error on new ones."
         )
     for column in (order.column for order in orders if order.column):
         gaps = ", once every row has one," if column.missing else ""
-        lines.append(
-            f"  {column.name!r} may be the time, as rows that are close in it are alike: "
+        sentences.append(
+            f"{column.name!r} may be the time, as rows that are close in it are alike: "
             f"pass --time {column.name!r}{gaps} for the error on later rows."
         )
     if any(order.column is None for order in orders):
-        lines.append(
-            "  Neighbouring rows are alike: pass --time with a column that numbers them, "
+        sentences.append(
+            "Neighbouring rows are alike: pass --time with a column that numbers them, "
             "for the error on later rows."
         )
-    lines.append("  Pass --independent if new rows will be drawn just as these were.")
-    return "\n".join(lines)
+    sentences.append("Pass --independent if new rows will be drawn just as these were.")
+    return " ".join(sentences)
 
 
 def _time_ranks(column: Column | None, rows: int) -> Array:

@@ -18,8 +18,9 @@ from .table import Table
 _LEVEL = 1e-3  # Of each test.
 _LEVEL_IF_LAID_OUT = 0.02
 _LEAST_CORRELATION = 0.05
-_FEWEST_NAMED = 5  # Levels, for a column that is named as a subject,
-_FEWEST = 8  # and for one that is not.
+# Numbers of levels. The fewer a column has, the more signs it takes.
+_FEWEST = 5
+_SEVERAL = 8
 _MANY = 20
 _SMALL_GROUP = 30
 _MOST_COMPARED = 50  # Other inputs.
@@ -144,7 +145,7 @@ def _judge_named(column: Column, sizes: Array, matters: bool) -> bool | None:
         return True
     # A few words under `subject` may be those of a timetable, and `shop_id` may list all shops.
     is_coded = column.type == "number" or _has_coded_labels(column)
-    if len(sizes) >= _FEWEST_NAMED and is_coded and column_names.names_a_subject(column.name):
+    if len(sizes) >= _FEWEST and is_coded and column_names.names_a_subject(column.name):
         return True
     return False if matters else None
 
@@ -173,7 +174,9 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
     recognisable = strongest >= 0.9 or np.count_nonzero(of_inputs.correlation >= 0.6) >= 2
     recognisable = recognisable and strongest > 0
     repeats = sizes[sizes > 1].sum() >= 0.8 * len(codes)
-    is_quantity = not repeats or (_is_histogram(sizes) and not _is_together(codes))
+    is_quantity = not (repeats or recognisable) or (
+        _is_histogram(sizes) and not _is_together(codes)
+    )
     of_target = likeness.within_levels(outcomes[:, :1], codes).beyond_chance(_LEVEL)
     is_many = len(sizes) >= _MANY
     return _Signs(
@@ -195,8 +198,15 @@ def _weigh(column: Column, signs: _Signs, levels: int) -> bool | None:
     is_laid_out = signs.together or signs.balanced
     is_marked = signs.recognisable or signs.fixed_target
     if column_names.names_a_category(column.name):
-        is_panel = signs.together and signs.balanced and signs.recognisable
-        return False if levels >= _MANY and (is_panel or signs.fixed_target) else None
+        is_panel = signs.balanced and signs.recognisable
+        # The effect of age is smooth, unless each age stands for a few people.
+        is_rough = (
+            signs.strong and column.type == "number" and column_names.names_an_age(column.name)
+        )
+        return False if levels >= _MANY and (is_panel or is_rough or signs.fixed_target) else None
+    if levels < _SEVERAL:
+        has_all = signs.coded and signs.together and signs.balanced and is_marked
+        return False if has_all else None
     if column.type == "number" and np.any(column.values % 1 > 0):
         # A measurement, but one that may have been taken once for each subject.
         return False if levels >= _MANY and is_marked and is_laid_out else None
@@ -204,9 +214,9 @@ def _weigh(column: Column, signs: _Signs, levels: int) -> bool | None:
         return True
     if levels >= _MANY and is_laid_out and is_marked:
         return True
-    if signs.small or signs.strong or is_marked:
+    if signs.small or signs.strong or is_marked or (signs.together and signs.balanced):
         return False
-    is_suggestive = signs.balanced or levels >= _MANY or (signs.together and levels > _FEWEST)
+    is_suggestive = signs.balanced or levels >= _MANY or (signs.together and levels > _SEVERAL)
     return False if signs.coded and is_suggestive else None
 
 

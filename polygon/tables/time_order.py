@@ -16,6 +16,7 @@ _DAY = 86_400
 # Where a column tells the time, any dependence counts. The order of a file is held to more.
 _LEVEL_WITH_TIME = 5e-3
 _LEVEL_WITHOUT = 5e-4
+_SHORT = 60  # Rows. So few cannot give more.
 _LEAST_OF_RESIDUAL = 0.2
 _LEAST_OF_TARGET = 0.4
 _WANDERING = 0.55
@@ -156,6 +157,9 @@ def _along_rows(table: Table) -> Order | None:
         for column in (*table.columns, *table.dropped)
         if column.type == "number" and not column.reason and _is_key(column.values, strata)
     ]
+    if strata.max() >= _FEWEST_TIMES and all(_is_sorted(x, strata) for x in table.X.T):
+        return None  # A grid of inputs, written out in order.
+    level = _LEVEL_WITH_TIME if len(table.y) < _SHORT else _LEVEL_WITHOUT
     if _is_sorted(table.y, strata) or _is_by_class(table):
         if not _inputs_wander(table, strata, keys):
             return None
@@ -166,7 +170,7 @@ def _along_rows(table: Table) -> Order | None:
         variables = variables - likeness.level_means(variables, strata)[strata]
         if keys:
             variables = likeness.residuals(variables, _curve(keys[0].values))
-        near = likeness.between_neighbours(variables).beyond_chance(_LEVEL_WITHOUT)
+        near = likeness.between_neighbours(variables).beyond_chance(level)
         return near >= least or _within_stretches(variables, _LEVEL_WITHOUT) >= least / 2
 
     by_target = is_dependent(likeness.target_variables(table), _LEAST_OF_TARGET)
