@@ -17,6 +17,7 @@ _MOST_COLUMNS = 40
 _COMMON_ROW = 10  # A row that is this many times as frequent as the usual copy is a common case.
 
 _CONTINUOUS = 20  # Distinct values.
+_FINE = 200
 _FEWEST_CLUMPS = 15
 _MOST_BLUR = 0.5
 _NEIGHBOURS = 12
@@ -113,7 +114,7 @@ def _continuous_inputs(table: Table) -> Array | None:
     columns = [
         np.nan_to_num(column.values, nan=column.mean or 0)
         for column in table.columns
-        if column.type == "number" and len(np.unique(column.values)) >= _CONTINUOUS
+        if column.type == "number" and _is_continuous(column.values)
     ]
     if len(columns) < 2:
         return None
@@ -123,6 +124,14 @@ def _continuous_inputs(table: Table) -> Array | None:
         return np.asarray(points)
     directions = np.random.default_rng(0).normal(size=(len(columns), _MOST_DIMENSIONS))
     return np.asarray(points @ np.linalg.qr(directions)[0])
+
+
+def _is_continuous(values: Array) -> bool:
+    """Coarse steps, as of whole years, would make clumps of their own."""
+    steps = np.diff(np.unique(values[~np.isnan(values)]))
+    if len(steps) + 1 < _CONTINUOUS:
+        return False
+    return len(steps) > _FINE or bool(np.median(steps) > 1.5 * steps.min())
 
 
 def _clumps(rows: Array) -> Array | None:

@@ -173,8 +173,9 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
     strongest = of_inputs.beyond_chance(_LEVEL)
     recognisable = strongest >= 0.9 or np.count_nonzero(of_inputs.correlation >= 0.6) >= 2
     recognisable = recognisable and strongest > 0
-    repeats = sizes[sizes > 1].sum() >= 0.8 * len(codes)
-    is_quantity = not (repeats or recognisable) or (
+    repeated = sizes[sizes > 1].sum() / len(codes)
+    repeats = repeated >= 0.8 or (repeated >= 0.15 and recognisable and _is_whole(column))
+    is_quantity = not repeats or (
         _is_histogram(sizes) and not _is_together(codes)
     )
     of_target = likeness.within_levels(outcomes[:, :1], codes).beyond_chance(_LEVEL)
@@ -207,7 +208,7 @@ def _weigh(column: Column, signs: _Signs, levels: int) -> bool | None:
     if levels < _SEVERAL:
         has_all = signs.coded and signs.together and signs.balanced and is_marked
         return False if has_all else None
-    if column.type == "number" and np.any(column.values % 1 > 0):
+    if column.type == "number" and not _is_whole(column):
         # A measurement, but one that may have been taken once for each subject.
         return False if levels >= _MANY and is_marked and is_laid_out else None
     if levels >= _MANY and signs.coded and (is_laid_out or is_marked):
@@ -227,6 +228,10 @@ def _has_coded_labels(column: Column) -> bool:
         for label in column.levels
     ]
     return sum(map(bool, coded)) >= 0.8 * len(coded)
+
+
+def _is_whole(column: Column) -> bool:
+    return not np.any(column.values % 1 > 0)
 
 
 def _counts_levels(column: Column) -> bool:

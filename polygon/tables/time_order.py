@@ -181,7 +181,7 @@ def _along_rows(table: Table) -> Order | None:
 
 def _is_by_class(table: Table) -> bool:
     """Whether the classes come in a few long stretches, as when sorted parts were joined."""
-    return likeness.runs(table.y) <= min(10 * len(table.classes), len(table.y) / 4)
+    return likeness.runs(table.y) <= min(10 * len(table.classes), len(table.y) / 3)
 
 
 def _inputs_wander(table: Table, strata: Array, keys: list[Column]) -> bool:
