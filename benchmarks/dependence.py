@@ -4,6 +4,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import polygon
+from polygon.defaults import SEED
 from polygon.errors import InputError
 from polygon.measures import table_errors
 from polygon.registry import METHODS
@@ -13,21 +14,27 @@ from polygon.tables.design import Design, settle
 from polygon.tables.folds import folds_for
 from polygon.tables.units import real_unit
 
-from .dependent_tables import DEPENDENT, INDEPENDENT
+from . import dependent_tables, unseen_tables
 from .harness import show
 
 TABLES = 50
+DEPENDENT = dependent_tables.DEPENDENT | {
+    f"{name} (unseen)": generate for name, generate in unseen_tables.DEPENDENT.items()
+}
+INDEPENDENT = dependent_tables.INDEPENDENT | {
+    f"{name} (unseen)": generate for name, generate in unseen_tables.INDEPENDENT.items()
+}
 METHODS_OF = {"classification": ("fisher", "knn"), "regression": ("ridge", "knn-regressor")}
 
 
 def draw_of(table, replicates):
     unit = real_unit(table).value
-    return unit, unit.draw(unit.family(), {}, polygon.defaults.SEED, range(replicates))
+    return unit, unit.draw(unit.family(), {}, SEED, range(replicates))
 
 
 def interval(table, design, method):
     """What `assess` gives by folds, without starting a cluster for each table."""
-    folds = folds_for(table, design, polygon.defaults.SEED)
+    folds = folds_for(table, design, SEED)
     unit, draw = draw_of(table, len(folds.splits) if folds else table_errors.FOLDS)
     return estimate((folds or table_errors.one_fold)(draw, method), unit, design)
 
