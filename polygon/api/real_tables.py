@@ -29,8 +29,8 @@ def assess(
     stand_in: bool = False,
     sizes: Iterable[int] = (),
     loss: str = "",
-    group: str | int | None = None,
-    time: str | int | None = None,
+    group: Any = None,
+    time: Any = None,
     independent: bool = False,
     precision: float | None = None,
     replicates: int | None = None,
@@ -66,9 +66,10 @@ def assess(
         sizes: Score them on that unit at these sample sizes.
         loss: '0-1', 'brier', 'log', 'log:clip=1e-15', 'squared', 'absolute' or one of your own.
             Default: the first that suits.
-        group: The column that names subjects. The errors are then those on new subjects.
-        time: The column of dates or numbers that orders the rows. The errors are then those on
-            later rows.
+        group: The column that names subjects, or its values. The errors are then those on new
+            subjects.
+        time: The column of dates or numbers that orders the rows, or its values. The errors are
+            then those on later rows.
         independent: Split the rows at random, whatever the table suggests. Without one of these
             three, the table decides, and an error names the columns that leave it unclear.
         precision: For stand-ins, the half-width wanted of each interval. It is coarser by default

@@ -60,6 +60,7 @@ def assess_table(
         raise InputError(f"a loss has no setting {min(unknown)!r}; the log loss has clip")
     unit = real_unit(table, loss, design.digest).changed(**settings)
     chosen, notes = _suitable(methods, unit.value)
+    _require_clear_positions(chosen, table)
     folds = folds_for(table, design, options.seed)
     jobs = [_job(run, unit, method, table, design, folds) for method in chosen]
     if stand_in and (design.group or design.kind == "forward"):
@@ -84,6 +85,20 @@ def assess_table(
         stand_ins=scores[len(chosen) :],
         notes=[*table.notes, *design.notes, *notes, *run.notes],
     )
+
+
+def _require_clear_positions(methods: list[Configured[Method]], table: Table) -> None:
+    """A column that was left out unasked would move those after it under a pipeline's feet."""
+    last_input = table.names.index(table.columns[-1].name)
+    unasked = [column.name for column in table.left_out if column.reason != "named"]
+    moving = [repr(name) for name in unasked if table.names.index(name) < last_input]
+    for method in methods:
+        if moving and method.value.wants is Wants.POSITIONS:
+            raise InputError(
+                f"method {method.label} picks columns by position, and leaving out "
+                f"{', '.join(moving)} would move them; pass each to --keep if the positions "
+                "count it, or to --drop if they do not"
+            )
 
 
 def _stand_ins(table: Table, sizes: list[int], changes: Json) -> list[Configured[Unit]]:

@@ -62,14 +62,16 @@ class Cells:
     def where(self, row: int | np.integer) -> str:
         return f"{self.word} {self.places[row]}"
 
-    def add(self, target: Any) -> str:
-        """Add a target that came as values, and give its name."""
-        name = str(getattr(target, "name", None) or "target")
-        if np.asarray(target, object).shape != self.places.shape:
-            raise InputError(f"the target needs a value for each of the {len(self.places)} rows")
+    def find_or_add(self, given: Any, role: str) -> str:
+        """The name of the target, the group or the time, which is added if it came as values."""
+        if np.isscalar(given):
+            return self.find(given)
+        name = str(getattr(given, "name", None) or role)
+        if np.asarray(given, object).shape != self.places.shape:
+            raise InputError(f"the {role} needs a value for each of the {len(self.places)} rows")
         if name in self.columns:
-            raise InputError(f"the target {name!r} is also among the inputs; pass its name instead")
-        self.columns[name] = to_array(target)
+            raise InputError(f"the {role} {name!r} is also among the inputs; pass its name instead")
+        self.columns[name] = to_array(given)
         return name
 
     def keep_rows(self, chosen: NDArray[np.bool_]) -> None:

@@ -1,7 +1,6 @@
 """Settle how a table is to be validated: which rows stay together, and which come later."""
 
 import hashlib
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,13 +53,14 @@ class Design:
         }
 
 
-def settle(table: Table, independent: bool, kept: Collection[str]) -> tuple[Table, Design]:
+def settle(table: Table, independent: bool) -> tuple[Table, Design]:
     """The table without the inputs that would leak, and its design.
 
-    `kept` are the names of inputs that the user insists on. Raises an error that names every
-    column of which the table leaves it unclear what it is.
+    If the table leaves the design unclear, the error names every column that is in doubt.
     """
-    table = _without_giveaways(table, kept)
+    if table.target_column in (table.group, table.time):
+        raise InputError(f"{table.target!r} is the target; --group and --time take another column")
+    table = _without_giveaways(table)
     if independent:
         return table, Design()
     exact = copies.exact_copies(table)
@@ -77,7 +77,7 @@ def settle(table: Table, independent: bool, kept: Collection[str]) -> tuple[Tabl
     if len(subjects) == 1 and subjects[0].certain:
         column = subjects[0].column
         design = _by_subject(column)
-        table = _without_subject(table, column, kept)
+        table = _without_subject(table, column)
     design = _with_copies(design, exact)
     if not design.group:
         design = _with_copies(design, copies.near_copies(table), "all but repeat")
@@ -90,9 +90,9 @@ def settle(table: Table, independent: bool, kept: Collection[str]) -> tuple[Tabl
     return table, design
 
 
-def _without_giveaways(table: Table, kept: Collection[str]) -> Table:
+def _without_giveaways(table: Table) -> Table:
     found = find_giveaways(table)
-    leaving = {one.name for one in found if one.certain and one.name not in kept}
+    leaving = {one.name for one in found if one.certain and one.name not in table.kept}
     if len(leaving) == len(table.columns) and all(one.how != COPY for one in found):
         leaving = set()  # The table sets no other task than to learn that formula.
     if len(leaving) == len(table.columns):
@@ -112,9 +112,9 @@ def _without_giveaways(table: Table, kept: Collection[str]) -> Table:
     return replace(without_inputs(table, leaving, "giveaway"), notes=(*table.notes, *notes))
 
 
-def _without_subject(table: Table, column: Column, kept: Collection[str]) -> Table:
+def _without_subject(table: Table, column: Column) -> Table:
     """A new subject's label says nothing, so it is no input."""
-    if column not in table.columns or column.name in kept or len(table.columns) == 1:
+    if column not in table.columns or column.name in table.kept or len(table.columns) == 1:
         return table
     note = (
         f"column {column.name!r} names subjects and was left out; --keep {column.name!r} keeps it"
@@ -170,7 +170,7 @@ def _orders(table: Table, design: Design, subjects: list[Subjects]) -> list[Orde
 def _is_unclear(subjects: list[Subjects], orders: list[Order], design: Design) -> bool:
     if len(subjects) > 1 or len(orders) > 1:
         return True
-    if not all(one.certain for one in (*subjects, *orders)):
+    if not all(one.certain for one in subjects) or not all(one.certain for one in orders):
         return True
     if not (design.group and orders):
         return False

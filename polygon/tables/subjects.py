@@ -171,13 +171,11 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
     of_outcomes = test(outcomes, codes).beyond_chance(_LEVEL)
     of_inputs = test(inputs, codes)
     strongest = of_inputs.beyond_chance(_LEVEL)
-    recognisable = strongest >= 0.9 or np.count_nonzero(of_inputs.correlation >= 0.6) >= 2
-    recognisable = recognisable and strongest > 0
+    telling_inputs = int(np.count_nonzero(of_inputs.correlation >= 0.6))
+    recognisable = strongest >= 0.9 or (strongest > 0 and telling_inputs >= 2)
     repeated = sizes[sizes > 1].sum() / len(codes)
     repeats = repeated >= 0.8 or (repeated >= 0.15 and recognisable and _is_whole(column))
-    is_quantity = not repeats or (
-        _is_histogram(sizes) and not _is_together(codes)
-    )
+    is_quantity = not repeats or (_is_histogram(sizes) and not _is_together(codes))
     of_target = likeness.within_levels(outcomes[:, :1], codes).beyond_chance(_LEVEL)
     is_many = len(sizes) >= _MANY
     return _Signs(
@@ -185,9 +183,9 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
         coded=_counts_levels(column) if is_number else _has_coded_labels(column),
         together=_is_together(codes),
         balanced=_is_balanced(codes),
-        small=is_many and np.median(sizes) <= _SMALL_GROUP,
+        small=is_many and float(np.median(sizes)) <= _SMALL_GROUP,
         strong=is_many and of_outcomes >= 0.3,
-        recognisable=bool(recognisable),
+        recognisable=recognisable,
         fixed_target=of_target > 0.999,
     )
 

@@ -48,6 +48,8 @@ class Table:
     dropped: tuple[Column, ...]  # Those given to `drop`.
     group: Column | None
     time: Column | None
+    names: tuple[str, ...]  # Of all the columns, in the source's order.
+    kept: frozenset[str]  # Those given to `keep`.
 
     def summary(self) -> dict[str, Any]:
         """What was read, in JSON's types, without the columns given to `drop`."""
@@ -78,8 +80,8 @@ def read_table(
     drop: Columns = (),
     keep: Columns = (),
     categorical: Columns = (),
-    group: str | int | None = None,
-    time: str | int | None = None,
+    group: str | int | ArrayLike | None = None,
+    time: str | int | ArrayLike | None = None,
     drop_missing_target: bool = False,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -100,11 +102,12 @@ def read_table(
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     try:
         cells = from_file(path, reading, target) if path else from_memory(source)
-        goal = cells.find(target) if np.isscalar(target) else cells.add(target)
+        goal = cells.find_or_add(target, "target")
         dropped, kept, labelled = map(cells.find_all, (drop, keep, categorical))
         if goal in dropped:
             raise InputError(f"{goal!r} is the target; take it out of --drop")
-        group, time = (None if each is None else cells.find(each) for each in (group, time))
+        group = None if group is None else cells.find_or_add(group, "group")
+        time = None if time is None else cells.find_or_add(time, "time")
         unused = dropped | ({group, time} - kept - {goal})
         decimal = decimal or decimal_mark(cells, [c for c in cells.columns if c not in unused])
         parser = Parser(cells, decimal, reading.missing, kept, labelled, unused)
@@ -132,6 +135,8 @@ def read_table(
         dropped=tuple(c for c in columns.values() if c.name in dropped),
         group=columns.get(group, y) if group else None,
         time=columns.get(time, y) if time else None,
+        names=tuple(cells.columns),
+        kept=frozenset(kept),
     )
 
 

@@ -237,12 +237,13 @@ def _is_sorted(values: Array, strata: Array | None = None) -> bool:
 
 
 def _is_key(values: Array, strata: Array) -> bool:
-    return _is_sorted(values, strata) and np.count_nonzero(_steps(values, strata)) >= _FEWEST_TIMES
+    changes = int(np.count_nonzero(_steps(values, strata)))
+    return _is_sorted(values, strata) and changes >= _FEWEST_TIMES
 
 
 def _mostly_rises(column: Column) -> bool:
     times = _times(column)
-    return not np.isnan(times).any() and np.mean(np.diff(times) >= 0) >= 0.8
+    return not np.isnan(times).any() and bool(np.mean(np.diff(times) >= 0) >= 0.8)
 
 
 def _numbers_shuffled_rows(column: Column) -> bool:
@@ -255,4 +256,4 @@ def _curve(values: Array) -> Array:
     filled = np.nan_to_num(values, nan=np.nanmedian(values))
     pieces = min(_KNOTS, len(values) // 10)
     knots = np.quantile(filled, np.arange(pieces) / pieces)
-    return np.maximum(filled[:, None] - knots, 0)
+    return np.asarray(np.maximum(filled[:, None] - knots, 0))
