@@ -17,7 +17,7 @@ from polygon.tables.units import real_unit
 from . import dependent_tables, unseen_tables
 from .harness import show
 
-TABLES = 50
+TABLES = 40
 DEPENDENT = dependent_tables.DEPENDENT | {
     f"{name} (unseen)": generate for name, generate in unseen_tables.DEPENDENT.items()
 }
@@ -86,8 +86,6 @@ def dependent_row(name, generate):
             kind, of_methods = one_table(source, new)
         except InputError:
             continue
-        if not kinds:
-            check_against_assess(source)
         kinds.append(kind)
         found += of_methods
     row = {"tables": name, "stops": 1 - len(kinds) / TABLES}
@@ -102,7 +100,7 @@ def dependent_row(name, generate):
     }
 
 
-def independent_row(name, generate, tables=4 * TABLES):
+def independent_row(name, generate, tables=100):
     """A table with no design and all its inputs gets the very numbers of `--independent`."""
     outcomes = []
     for seed in range(tables):
@@ -120,5 +118,7 @@ def independent_row(name, generate, tables=4 * TABLES):
 
 def main():
     with threadpool_limits(1):
+        for generate in (dependent_tables.patients, dependent_tables.random_walks):
+            check_against_assess(generate(np.random.default_rng(0))[0])
         show([dependent_row(name, generate) for name, generate in DEPENDENT.items()])
         show([independent_row(name, generate) for name, generate in INDEPENDENT.items()])

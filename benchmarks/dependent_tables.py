@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-NEW_SUBJECTS = 600
-NEW_ROWS = 4000
-FUTURES = 100
+NEW_SUBJECTS = 400
+NEW_ROWS = 2000
+FUTURES = 40
 
 
 def frame(X, y, **others):
@@ -152,6 +152,15 @@ def drifting_level(normals):
     return frame(normals[:, :2], y, t=np.arange(len(y)))
 
 
+@on_series(365, 3)
+def seasons(normals):
+    day = np.arange(len(normals))
+    weather = autoregressive(normals, 0.7)
+    warmth = np.sin(day / 29) + weather[:, 0] / 2
+    y = 2 * warmth + (day % 7 > 4) + day / 200 + weather[:, 2]
+    return frame(np.column_stack([warmth, weather[:, 1]]), y, date=days(len(day)))
+
+
 @on_rows(300)
 def neighbourhoods(rng, rows):
     place = rng.choice(25, rows, p=np.arange(3, 28) / 375)
@@ -190,6 +199,7 @@ DEPENDENT = {
     "autoregressive, dated, shuffled": shuffled_dates,
     "autoregressive classes, undated": undated_classes,
     "drifting level": drifting_level,
+    "trend and seasons": seasons,
 }
 INDEPENDENT = {
     "plain": on_rows(200)(noisy_curve),

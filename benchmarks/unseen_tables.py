@@ -67,13 +67,12 @@ def each_up_to_four_times(rng, table):
     return table.loc[table.index.repeat(rng.integers(1, 5, len(table)))].reset_index(drop=True)
 
 
-@on_series(365, 3)
-def seasons(normals):
-    day = np.arange(len(normals))
-    weather = autoregressive(normals, 0.7)
-    warmth = np.sin(day / 29) + weather[:, 0] / 2
-    y = 2 * warmth + (day % 7 > 4) + day / 200 + weather[:, 2]
-    return frame(np.column_stack([warmth, weather[:, 1]]), y, date=days(len(day)))
+@on_series(280, 3)
+def growing_demand(normals):
+    week = np.arange(len(normals))
+    price = autoregressive(normals[:, 0], 0.85)
+    rate = 3 + week / 400 - price / 4 + autoregressive(normals[:, 1], 0.6) / 5
+    return frame(np.column_stack([price, normals[:, 2]]), np.exp(rate), week=week)
 
 
 @on_series(400, 4)
@@ -118,7 +117,7 @@ DEPENDENT = {
     "blurred subjects, no column, shuffled": blurred_subjects,
     "rounded rows appended again": on_rows(200, appended_again)(laboratory),
     "each row up to four times": on_rows(150, each_up_to_four_times)(rare_class),
-    "trend and seasons": seasons,
+    "growing demand": growing_demand,
     "bursts of variance": volatile_returns,
     "turning boundary, latest first": turning_boundary,
     "moving averages, undated": moving_averages,

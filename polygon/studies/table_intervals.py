@@ -49,19 +49,23 @@ def estimate(tested: Columns, unit: Unit, design: Design) -> TableError:
         freedom = len(fold_errors) - 1
     quantile = float(stdtrit(max(freedom, 1), 1 - ALPHA))
 
-    def interval(se: float) -> tuple[float, float]:
+    def interval(error: float, se: float) -> tuple[float, float]:
         if not dearest:
             return _log_interval(error, se, quantile)
         trials = _effective_trials(error / dearest, se / dearest, rows, groups)
         return _wilson_interval(error, dearest, trials, quantile)
 
     se = sqrt(_INFLATION * variance)
-    lower, upper = interval(se)
+    lower, upper = interval(error, se)
     if design.kind == "forward":
         # A series may move on to where the rule has never been. So the upper end also allows the
         # next stretch to differ from the mean as the folds did, beyond the noise of their rows.
         wandering = len(tested["rows"]) * (variance - of_rows)
-        upper = max(upper, interval(sqrt(variance + wandering))[1])
+        upper = max(upper, interval(error, sqrt(variance + wandering))[1])
+        # Under a trend the errors keep growing, and the latest fold says more than the mean.
+        latest = float(fold_errors[-1])
+        if latest > error:
+            upper = max(upper, interval(latest, se * latest / error)[1])
     return TableError(error, se, lower, upper)
 
 
