@@ -156,8 +156,10 @@ def _clumps(rows: Array) -> Array | None:
         if blur.min() <= _MOST_BLUR:
             short = tree.data <= stretch * lengths[blur.argmin()]
             groups = linked(count, tree.row[short], tree.col[short])
-            # One great clump and some lone rows are a cloud with outliers.
-            return groups[point_of_row] if np.bincount(groups).max() <= count / 4 else None
+            sizes = np.bincount(groups)
+            # A few great clumps among lone rows are dense parts of one cloud.
+            are_many = np.count_nonzero(sizes > 1) >= _FEWEST_CLUMPS and sizes.max() <= count / 4
+            return groups[point_of_row] if are_many else None
     return None
 
 

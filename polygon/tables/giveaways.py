@@ -1,6 +1,7 @@
 """Find the inputs that give the target away, and tell them from those that predict it well."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _NUMBER_COPY = 1e-6
 _NAMED_NUMBER_COPY = 1e-2
 _SUSPICIOUS = 1e-3
 _MOST_LEVELS = 20  # With more, a column that decides the class may name subjects.
+_THINNER = 1.8
 _MOST_PARTS = 200
 
 
@@ -91,11 +93,23 @@ def _cuts_classes(codes: Array, y: Array) -> bool:
 
 def _has_no_margin(values: Array, y: Array) -> bool:
     """Classes that nature separates thin out towards their border. Those that are cut do not."""
-    distinct, rows = np.unique(values, return_index=True)
-    borders = np.flatnonzero(np.diff(y[rows]))
-    around = distinct[np.minimum(borders + 3, len(distinct) - 1)] - distinct[(borders - 2).clip(0)]
-    # Five steps across the border, against four times what five steps usually span.
-    return bool(np.median(around) <= 20 * np.median(np.diff(distinct)))
+    order = np.argsort(values)
+    borders = np.flatnonzero(np.diff(y[order])) + 1
+    parts = np.split(values[order], borders)
+    step = np.diff(np.unique(values)).min()
+    for below, above in pairwise(parts):
+        rows = max(min(len(below), len(above)) // 4, 1)
+        across = above[rows - 1] - below[-rows]
+        inside = max(_narrowest(below, 2 * rows), _narrowest(above, 2 * rows))
+        if across > _THINNER * (inside + step):
+            return False
+    return True
+
+
+def _narrowest(values: Array, rows: int) -> float:
+    """The shortest range that holds so many of these sorted values."""
+    rows = min(rows, len(values))
+    return float((values[rows - 1 :] - values[: len(values) - rows + 1]).min())
 
 
 def _of_numbers(column: Column, table: Table) -> Giveaway | None:

@@ -161,7 +161,7 @@ class _Signs:
     small: bool  # There are many levels, with few rows in each.
     strong: bool  # There are many levels, and they account for much of the target.
     recognisable: bool  # Other inputs give the level away.
-    fixed_target: bool  # The target never varies within a level.
+    fixed_target: bool  # The target never varies within a level, and not for lack of levels.
 
 
 def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Signs:
@@ -178,15 +178,16 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
     is_quantity = not repeats or (_is_histogram(sizes) and not _is_together(codes))
     of_target = likeness.within_levels(outcomes[:, :1], codes).beyond_chance(_LEVEL)
     is_many = len(sizes) >= _MANY
+    is_coded = _counts_levels(column) if is_number else _has_coded_labels(column)
     return _Signs(
         arbitrary=not is_number or (not is_quantity and (of_outcomes > 0 or recognisable)),
-        coded=_counts_levels(column) if is_number else _has_coded_labels(column),
+        coded=is_coded,
         together=_is_together(codes),
         balanced=_is_balanced(codes),
         small=is_many and float(np.median(sizes)) <= _SMALL_GROUP,
         strong=is_many and of_outcomes >= 0.3,
         recognisable=recognisable,
-        fixed_target=of_target > 0.999,
+        fixed_target=of_target > 0.999 and (is_many or is_coded or _is_balanced(codes)),
     )
 
 

@@ -24,6 +24,7 @@ from polygon.tasks.unit import Unit
 FILES = Path(__file__).parents[1] / "tables" / "files"
 
 
+@pytest.mark.slow
 def test_patients_whose_labels_are_coin_tosses_cannot_be_predicted():
     words = "assess", FILES / "repeated_patients.csv", "--target", "ill", "--method", "knn"
     (row,) = rows_of(*words)

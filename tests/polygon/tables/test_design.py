@@ -231,6 +231,8 @@ def test_easy_tables_keep_their_inputs():
     X, y = datasets.load_iris(return_X_y=True, as_frame=True)
     assert settled(X, y == 0)[0].X.shape[1] == 4
     rng = np.random.default_rng(0)
+    apart = plain(rng).assign(y=np.arange(200) % 2 == 0).sample(frac=1, random_state=0)
+    assert settled(apart.assign(a=apart["a"] + 7 * apart["y"]))[0].X.shape[1] == 3
     smell = rng.integers(9, size=500)
     mushrooms = pd.DataFrame({"odour": words(smell), "cap": words(rng.integers(5, size=500))})
     table, design = settled(mushrooms.assign(y=smell % 3 == 0))
