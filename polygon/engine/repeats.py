@@ -71,6 +71,8 @@ class Repeats:
         while len(results) < len(tasks):
             self._progress.waiting(not cluster.threads)
             for task, result in cluster.finished(timeout=0.2):
+                if task not in tasks:  # A guess of the schedule's, which was left to run on.
+                    continue
                 series, point, replicate = tasks[task]
                 if isinstance(result, Fault):
                     results[task] = [failed_block(result, series, point, replicate)]
