@@ -93,8 +93,8 @@ def read_table(
 ) -> Table:
     """Read a file, a pandas, Polars or Arrow table, or a 2-D array.
 
-    A column is given by its name, its number from 1, or "last". `target` may also be an array of
-    values. The other parameters are those of `polygon.assess`, which describes them.
+    A column is given by its name, its number from 1, or "last". `target`, `group` and `time` may
+    also be arrays of values. `polygon.assess` describes the other parameters.
     """
     if kind not in (None, "classification", "regression"):
         raise unknown("--kind", str(kind), ("classification", "regression"))
