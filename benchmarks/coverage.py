@@ -1,53 +1,56 @@
 """Coverage and bias of the score, over 1,000 seeds each."""
 
-import json
-
-import numpy as np
 from joblib import Parallel, delayed
 
-from polygon import theory
-from polygon.measures.risk import true_risk
-from polygon.registry import METHODS, UNITS
-
-from . import profiles
+from . import later_profiles, profiles, real_profiles
 from .harness import show
+from .searching import account, trials
 
 SEEDS = 1000
+PRECISIONS = (0.005, 0.002)
+REPLICATES = 100
+KINDS = {
+    "real fits": (real_profiles, "histogram least_squares fragile_histogram"),
+    "later": (
+        later_profiles,
+        "ripples lopsided_kink resonance noisy_choice collapse_at_an_end saddle_and_edge roof",
+    ),
+    "tuned on": (
+        profiles,
+        "peaked flat spike hidden twins cusp cliff collapsing rarely_collapsing confined "
+        "shifting_collapse frequent_collapse ridge crescent rising_diagonal tilted_hill",
+    ),
+}
 
 
-def histogram(seed):
-    """Real fits of the histogram on `cells`, whose supremum is an exact sum."""
-    unit = UNITS.pick("cells").value
-    method = METHODS.pick("histogram").value
-    drawn = {}
-
-    def draw(point, rng, count):
-        key = json.dumps(point)
-        first = drawn.get(key, 0)
-        drawn[key] = first + count
-        point = {"p": point["t"] / 2}
-        block = unit.draw(unit.distribution(point), point, seed, range(first, first + count))
-        return true_risk(block, method)["risk"] - point["p"] if count else np.empty(0)
-
-    return draw, theory.histogram([0.1] * 10, 0.2377, n=20).risk - 0.2377
+def measure(profile, is_real, **goal):
+    """Coverage, bias in units of the scale, and the mean count of fits."""
+    if not is_real:
+        coverage, bias, _, fits = trials(profile, SEEDS, **goal)
+        return coverage, bias, fits
+    case = profile()
+    found = [case.search(seed, **goal) for seed in range(SEEDS)]
+    coverage, bias, _, fits = account(found, [case.truth] * SEEDS)
+    return coverage, bias / case.scale, fits
 
 
-def measure(name, profile, goal):
-    coverage, bias, widest, spent = profiles.trials(profile, SEEDS, **goal)
-    ((option, value),) = goal.items()
-    found = {"coverage": coverage, "bias": round(bias, 5), "widest half-width": widest}
-    return {"profile": name, "request": f"{option} {value}", **found, "mean fits": round(spent)}
+def row(kind, profile):
+    is_real = kind == "real fits"
+    found = {"kind": kind, "profile": profile.__name__.replace("_", " ")}
+    for precision in PRECISIONS:
+        coverage, bias, fits = measure(profile, is_real, precision=precision)
+        found[f"coverage at {precision}"] = coverage
+        found[f"bias / {precision}"] = round(bias / precision, 2)
+        found[f"fits at {precision}"] = round(fits)
+    coverage, _, _ = measure(profile, is_real, replicates=REPLICATES)
+    found[f"coverage of {REPLICATES} replicates"] = coverage
+    return found
 
 
 def main():
-    cases = {
-        "peaked": profiles.peaked,
-        "flat": profiles.flat,
-        "narrow peak between grid points": profiles.hidden,
-        "one point above a plateau": profiles.spike,
-        "inverted on 1 sample in 50": profiles.collapsing,
-        "histogram on cells (real fits)": histogram,
-    }
-    goals = [{"precision": 0.005}, {"precision": 0.002}, {"replicates": 100}]
-    jobs = [(name, case, goal) for goal in goals for name, case in cases.items()]
-    show(Parallel(n_jobs=-1)(delayed(measure)(*job) for job in jobs))
+    cases = [
+        (kind, getattr(module, name))
+        for kind, (module, names) in KINDS.items()
+        for name in names.split()
+    ]
+    show(Parallel(n_jobs=-1)(delayed(row)(*case) for case in cases))

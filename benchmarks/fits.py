@@ -5,6 +5,7 @@ import tempfile
 from statistics import geometric_mean
 
 import polygon
+from polygon.results_store.grouping import group_by
 
 from . import baseline
 from .harness import HERE, show
@@ -50,5 +51,5 @@ def main():
     with open(HERE / "released_fits.csv") as file:
         rows = [measure(pair) for pair in csv.DictReader(file)]
     show(rows)
-    sets = {name: [row for row in rows if row["set"] == name] for name in ("speed table", "untuned")}
-    show([overview(name, own) for name, own in (sets | {"all": rows}).items()])
+    sets = group_by(rows, lambda row: row["set"]) | {"all": rows}
+    show([overview(name, own) for name, own in sets.items()])

@@ -1,82 +1,76 @@
-"""Profiles that were written after the search's constants were fixed, so as to test them."""
+"""Profiles that were written after the search's rules and constants were fixed, to test them."""
 
 import numpy as np
 
-from polygon.tasks import Real
+from polygon.tasks import Choice, Integer, Real
 
 from .profiles import PLANE, Case, happens, skewed
 
-
-def cliff(seed):
-    """A slope that ends in a sheer drop, at a random place."""
-    edge = np.random.default_rng(seed).uniform(0.3, 0.95)
-    return Case(skewed(lambda t: 0.15 * t / edge if t <= edge else 0.03), 0.15)
+_FINE = np.linspace(0, 1, 20001)
 
 
-def cusp(seed):
-    at = np.random.default_rng(seed).uniform()
-    return Case(skewed(lambda t: 0.12 * np.exp(-6 * abs(t - at))), 0.12)
-
-
-def twins(seed):
-    """A broad hill, and a narrower one that is a little higher."""
-    broad, narrow = np.random.default_rng(seed).uniform(size=2)
+def ripples(seed):
+    """Five or six waves on a slope, so that several peaks are nearly the highest."""
+    phase = np.random.default_rng(seed).uniform(0, 2 * np.pi)
 
     def mean(t):
-        hills = np.exp(-(((t - broad) / 0.2) ** 2)), 1.1 * np.exp(-(((t - narrow) / 0.05) ** 2))
-        return 0.1 * max(hills)
+        return 0.08 + 0.015 * t + 0.02 * np.sin(35 * t + phase)
 
-    return Case(skewed(mean), 0.11)
+    return Case(skewed(mean, sd=0.025), mean(_FINE).max())
 
 
-def shifting_collapse(seed):
-    """A collapse whose rate rises to one in twenty-five, at a random place."""
-    at = np.random.default_rng(seed).uniform()
+def lopsided_kink(seed):
+    """As where a Bayes rule switches: a slow rise, and then a steep fall."""
+    at = np.random.default_rng(seed).uniform(0.2, 0.9)
+    return Case(skewed(lambda t: max(min(0.2 * t / at, 0.2 - 1.5 * (t - at)), 0.01)), 0.2)
+
+
+def resonance(seed):
+    """As in double descent: a whole number of inputs, with the peak near the sample size."""
+    at = np.random.default_rng(seed).integers(40, 160)
+    draw = skewed(lambda inputs: 0.05 + 0.15 / (1 + abs(inputs - at) / 12), sd=0.04)
+    return Case(draw, 0.2, {"inputs": Integer(2, 200)})
+
+
+def noisy_choice(seed):
+    """Three hills of nearly one height. The highest is the noisiest."""
+    heights = {"a": 0.1, "b": 0.103, "c": 0.106}
+    noise = {"a": 0.01, "b": 0.02, "c": 0.05}
 
     def draw(point, z):
-        return 0.5 * happens(z, 0.04 * np.exp(-(((point["t"] - at) / 0.3) ** 2)))
+        hill = skewed(lambda t, kind: heights[kind] * np.sin(np.pi * t), noise[point["kind"]])
+        return hill(point, z)
 
-    return Case(draw, 0.02)
+    return Case(draw, 0.106, {"t": Real(0, 1), "kind": Choice(tuple(heights))})
 
 
-def frequent_collapse(seed):
-    """The profile looks low at one end, unless a collapse on one sample in ten shows there."""
-    slope = skewed(lambda t: 0.01 + 0.06 * t, sd=0.01)
+def collapse_at_an_end(seed):
+    """Collapses that die out within a tenth of the range, beside a hill that is a little lower."""
+    hill = skewed(lambda t: 0.01 + 0.04 * np.sin(np.pi * t), sd=0.015)
 
     def draw(point, z):
-        return slope(point, z) + 0.7 * happens(z, 0.1) * (point["t"] == 0)
+        return hill(point, z) + 0.8 * happens(z, 0.06 * np.exp(-20 * point["t"]))
 
-    return Case(draw, 0.08)
-
-
-def crescent(seed):
-    """A ridge that bends round a corner of the square, with its top at a random angle."""
-    top = np.random.default_rng(seed).uniform(0, np.pi / 2)
-
-    def mean(x, y):
-        across = (np.hypot(x, y) - 0.75) / 0.12
-        return 0.15 * np.exp(-(across**2) - (np.arctan2(y, x) - top) ** 2)
-
-    return Case(skewed(mean), 0.15, PLANE)
+    return Case(draw, 0.01 + 0.8 * 0.06)
 
 
-def rising_diagonal(seed):
-    """A diagonal ridge that is highest where it leaves the square."""
-    shift = np.random.default_rng(seed).uniform(0, 0.4)
+def saddle_and_edge(seed):
+    """A saddle whose highest point lies on an edge of the square."""
+    at = np.random.default_rng(seed).uniform(0.1, 0.9)
 
     def mean(x, y):
-        return (0.1 + 0.05 * x) * np.exp(-(((x - y - shift) / 0.12) ** 2))
+        return 0.1 * np.exp(-6 * (y - at * x) ** 2) * (1 + (x - 0.4) ** 2)
+
+    return Case(skewed(mean, sd=0.025), 0.136, PLANE)
+
+
+def roof(seed):
+    """A sharp diagonal crest, where two smooth slopes meet."""
+    top = np.random.default_rng(seed).uniform(0.3, 0.7, 2)
+
+    def mean(x, y):
+        across = abs(x - top[0] + y - top[1])
+        along = x - top[0] - (y - top[1])
+        return 0.15 * np.exp(-2 * across - along**2)
 
     return Case(skewed(mean), 0.15, PLANE)
-
-
-def tilted_hill(seed):
-    """A long hill in four parameters, turned at random."""
-    rng = np.random.default_rng(seed)
-    top = rng.uniform(0.1, 0.9, 4)
-    shape = np.linalg.qr(rng.standard_normal((4, 4)))[0] / [[0.3], [0.5], [0.8], [1.5]]
-
-    def mean(a, b, c, d):
-        return 0.15 * np.exp(-((shape @ ([a, b, c, d] - top)) ** 2).sum())
-
-    return Case(skewed(mean), 0.15, dict.fromkeys("abcd", Real(0, 1)))

@@ -1,24 +1,19 @@
-"""Profiles with a known supremum, and a way to search them without fitting anything.
+"""Profiles with a known supremum, on which the search was tuned.
 
 A profile takes a seed, and returns a `Case`. Its `draw(point, z)` turns standard normal numbers
-into replicates. How far the points share those numbers goes by the seed: from not at all to wholly.
+into replicates.
 """
 
-import zlib
 from dataclasses import dataclass, field
 from math import log1p, sqrt
 from statistics import NormalDist
 
 import numpy as np
 
-from polygon.search.bounds import Values
-from polygon.search.source import Goal, point_of
-from polygon.search.supremum import supremum
 from polygon.tasks import Real
 
 LINE = {"t": Real(0, 1)}
 PLANE = {"x": Real(0, 1), "y": Real(0, 1)}
-SHARING = (0.0, 0.5, 0.8, 0.95, 1.0)  # The correlation between any two points.
 
 
 @dataclass
@@ -108,57 +103,76 @@ def ridge(seed):
     return Case(skewed(mean), 0.15, PLANE)
 
 
-class Simulated:
-    """A search's source whose replicates come from `draw(point, z)`."""
-
-    def __init__(self, draw, seed, ceiling=1.0):
-        self.draw = draw
-        self.seed = seed
-        self.ceiling = ceiling
-        self.sharing = SHARING[seed % len(SHARING)]
-
-    def __call__(self, wanted):
-        yield
-        return {key: self.values(key, span) for key, span in wanted.items()}
-
-    def values(self, key, span):
-        z = sqrt(self.sharing) * self.normals("all", span)
-        z += sqrt(1 - self.sharing) * self.normals(key, span)
-        return Values(self.draw(point_of(key), z), 0.0, self.ceiling, 1.0)
-
-    def normals(self, name, span):
-        rng = np.random.default_rng([self.seed, zlib.crc32(name.encode())])
-        return rng.standard_normal(span.stop)[span.start :]
+def cliff(seed):
+    """A slope that ends in a sheer drop, at a random place."""
+    edge = np.random.default_rng(seed).uniform(0.3, 0.95)
+    return Case(skewed(lambda t: 0.15 * t / edge if t <= edge else 0.03), 0.15)
 
 
-def finish(steps):
-    """Run a generator to its end, and return what it returns."""
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        return stop.value
+def cusp(seed):
+    at = np.random.default_rng(seed).uniform()
+    return Case(skewed(lambda t: 0.12 * np.exp(-6 * abs(t - at))), 0.12)
 
 
-def search_source(source, space, precision=0.005, replicates=None, budget=10**6, scale=1.0):
-    return finish(supremum(source, space, Goal(precision, replicates, budget, lambda level: scale)))
+def twins(seed):
+    """A broad hill, and a narrower one that is a little higher."""
+    broad, narrow = np.random.default_rng(seed).uniform(size=2)
+
+    def mean(t):
+        hills = np.exp(-(((t - broad) / 0.2) ** 2)), 1.1 * np.exp(-(((t - narrow) / 0.05) ** 2))
+        return 0.1 * max(hills)
+
+    return Case(skewed(mean), 0.11)
 
 
-def search(draw, seed, space=LINE, ceiling=1.0, **goal):
-    return search_source(Simulated(draw, seed, ceiling), space, **goal)
+def shifting_collapse(seed):
+    """A collapse whose rate rises to one in twenty-five, at a random place."""
+    at = np.random.default_rng(seed).uniform()
+
+    def draw(point, z):
+        return 0.5 * happens(z, 0.04 * np.exp(-(((point["t"] - at) / 0.3) ** 2)))
+
+    return Case(draw, 0.02)
 
 
-def trials(profile, seeds, **goal):
-    """Coverage, bias, the widest half-width and the mean count of replicates."""
-    cases = [profile(seed) for seed in range(seeds)]
-    found = [search(case.draw, seed, case.space, **goal) for seed, case in enumerate(cases)]
-    return account(found, [case.truth for case in cases])
+def frequent_collapse(seed):
+    """The profile looks low at one end, unless a collapse on one sample in ten shows there."""
+    slope = skewed(lambda t: 0.01 + 0.06 * t, sd=0.01)
+
+    def draw(point, z):
+        return slope(point, z) + 0.7 * happens(z, 0.1) * (point["t"] == 0)
+
+    return Case(draw, 0.08)
 
 
-def account(searches, truths):
-    rows = [
-        (one.lower <= truth <= one.upper, one.score - truth, one.upper - one.lower, one.replicates)
-        for one, truth in zip(searches, truths, strict=True)
-    ]
-    covered, error, width, spent = np.array(rows).T
-    return covered.mean(), error.mean(), width.max() / 2, spent.mean()
+def crescent(seed):
+    """A ridge that bends round a corner of the square, with its top at a random angle."""
+    top = np.random.default_rng(seed).uniform(0, np.pi / 2)
+
+    def mean(x, y):
+        across = (np.hypot(x, y) - 0.75) / 0.12
+        return 0.15 * np.exp(-(across**2) - (np.arctan2(y, x) - top) ** 2)
+
+    return Case(skewed(mean), 0.15, PLANE)
+
+
+def rising_diagonal(seed):
+    """A diagonal ridge that is highest where it leaves the square."""
+    shift = np.random.default_rng(seed).uniform(0, 0.4)
+
+    def mean(x, y):
+        return (0.1 + 0.05 * x) * np.exp(-(((x - y - shift) / 0.12) ** 2))
+
+    return Case(skewed(mean), 0.15, PLANE)
+
+
+def tilted_hill(seed):
+    """A long hill in four parameters, turned at random."""
+    rng = np.random.default_rng(seed)
+    top = rng.uniform(0.1, 0.9, 4)
+    shape = np.linalg.qr(rng.standard_normal((4, 4)))[0] / [[0.3], [0.5], [0.8], [1.5]]
+
+    def mean(a, b, c, d):
+        return 0.15 * np.exp(-((shape @ ([a, b, c, d] - top)) ** 2).sum())
+
+    return Case(skewed(mean), 0.15, dict.fromkeys("abcd", Real(0, 1)))

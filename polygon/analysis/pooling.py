@@ -4,6 +4,7 @@ Runs with one seed repeat one another's samples, so the run that went furthest s
 each distribution. Runs with different seeds drew different samples, so they are pooled.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,49 +21,60 @@ COUNTED = ("fallbacks", "warnings")  # Metrics that are told beside every mean.
 
 @dataclass(frozen=True, kw_only=True)
 class Pooled:
-    """A metric at one distribution. A sample is known by its seed and its replicate's number."""
+    """A metric at one distribution. A sample is known by its stream and its replicate's number."""
 
     params: Json
-    by_seed: dict[int, PointValues]
+    by_stream: dict[int, PointValues]
     fallbacks: int = 0  # The replicates in which the method's fallback stood in.
     warnings: int = 0  # Those in which it warned.
     stopped: bool = False  # Whether a run stopped at a failure here, so that it has no rate.
 
     @property
     def values(self) -> Array:
-        return np.concatenate([part.values for part in self.by_seed.values()])
+        return np.concatenate([part.values for part in self.by_stream.values()])
+
+    @property
+    def samples(self) -> Array:
+        """A number for the sample behind each value, which is the same at every distribution."""
+        parts = self.by_stream.items()
+        return np.concatenate([stream * 2**31 + part.numbers.astype(int) for stream, part in parts])
 
     @property
     def each(self) -> int:
         """The replicates behind one value."""
-        return max(part.each for part in self.by_seed.values())
+        return max(part.each for part in self.by_stream.values())
 
     @property
     def failed(self) -> int:
-        return sum(len(part.failed) for part in self.by_seed.values())
+        return sum(len(part.failed) for part in self.by_stream.values())
 
     @property
     def open_tail(self) -> bool:
-        """Whether the mean may not exist, by the seed that has the most replicates."""
-        return max(self.by_seed.values(), key=lambda part: len(part.values)).open_tail
+        """Whether the mean may not exist, by the stream that has the most replicates."""
+        return max(self.by_stream.values(), key=lambda part: len(part.values)).open_tail
 
 
 def pool(replicates: Replicates, scores: Sequence[Score], metric: str) -> dict[str, Pooled]:
     """The metric at each point that the scores evaluated. They come with the latest last."""
     parts: dict[str, list[Pooled]] = {}
-    for of_seed in group_by(scores, lambda score: score.seed).values():
+    for of_seed in group_by(scores, _stream).values():
         for score in _furthest(of_seed):
             for key, part in _read(replicates, score, metric).items():
                 parts.setdefault(key, []).append(part)
     return {
         key: Pooled(
             params=own[0].params,
-            by_seed={seed: values for part in own for seed, values in part.by_seed.items()},
+            by_stream={stream: values for part in own for stream, values in part.by_stream.items()},
             fallbacks=sum(part.fallbacks for part in own),
             warnings=sum(part.warnings for part in own),
         )
         for key, own in parts.items()
     }
+
+
+def _stream(score: Score) -> int:
+    """A number for the random numbers of a score. In store format 1 a seed gave other ones."""
+    return zlib.crc32(f"{score.seed} {score.sequence < 0}".encode())
 
 
 def _furthest(scores: Sequence[Score]) -> list[Score]:
@@ -88,7 +100,7 @@ def _read(replicates: Replicates, score: Score, metric: str) -> dict[str, Pooled
     return {
         key: Pooled(
             params=values.params,
-            by_seed={score.seed: values},
+            by_stream={_stream(score): values},
             fallbacks=count("fallbacks", key),
             warnings=count("warnings", key),
         )
@@ -120,26 +132,17 @@ def with_stopping_failure(points: dict[str, Pooled], shown: Score) -> dict[str, 
         values=np.zeros(failure.replicate),
         failed=np.array([failure.replicate]),
     )
-    stop = Pooled(params=failure.params, by_seed={shown.seed: failed}, stopped=True)
+    stop = Pooled(params=failure.params, by_stream={_stream(shown): failed}, stopped=True)
     return points | {key: stop}
 
 
-def on_shared_samples(first: Pooled, second: Pooled) -> tuple[Array, Array]:
-    """The values of two methods on the samples on which neither failed, in the same order."""
-    firsts = [np.zeros(0)]
-    seconds = [np.zeros(0)]
-    for seed in sorted(first.by_seed.keys() & second.by_seed.keys()):
-        one = first.by_seed[seed]
-        other = second.by_seed[seed]
-        _, rows, other_rows = np.intersect1d(
-            one.numbers, other.numbers, assume_unique=True, return_indices=True
-        )
-        firsts.append(one.values[rows])
-        seconds.append(other.values[other_rows])
-    return np.concatenate(firsts), np.concatenate(seconds)
+def on_shared_samples(first: Pooled, second: Pooled) -> tuple[Array, Array, Array]:
+    """The samples on which neither of two methods failed, and the values of each on them."""
+    samples, rows, other_rows = np.intersect1d(first.samples, second.samples, return_indices=True)
+    return samples, first.values[rows], second.values[other_rows]
 
 
 def failed_in_either(first: Pooled, second: Pooled) -> int:
     """The number of samples on which one method or the other failed."""
-    parts = [*first.by_seed.items(), *second.by_seed.items()]
-    return len({(seed, number) for seed, part in parts for number in part.failed.tolist()})
+    parts = [*first.by_stream.items(), *second.by_stream.items()]
+    return len({(stream, number) for stream, part in parts for number in part.failed.tolist()})

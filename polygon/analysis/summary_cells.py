@@ -7,7 +7,7 @@ from math import inf, isfinite
 import numpy as np
 
 from ..records import Better, MeanCell
-from ..search.means import Mean, is_mostly_positive, mean_of, sum_of
+from ..search.means import Mean, Sampled, is_mostly_positive, sum_of_means
 from ..tasks.arrays import Array
 from .pooling import Pooled, failed_in_either, on_shared_samples
 
@@ -17,39 +17,44 @@ _ROUNDING = 1e-12  # Two values that differ by less than this share of their siz
 
 @dataclass(frozen=True)
 class Measured:
-    """A cell, with the exact mean behind it if it has one."""
+    """A cell, and the exact mean behind it if it has one: the sum of its `parts`' means."""
 
     cell: MeanCell
-    mean: Mean | None
+    mean: Mean | None = None
+    parts: Sequence[Sampled] = ()
 
 
 def mean_cell(point: Pooled) -> Measured:
     values = point.values
-    defined = values[~np.isnan(values)]
+    defined = _defined(point.samples, values)
     cell = MeanCell(
         replicates=len(values) * point.each + point.failed,
         failed=point.failed,
         stopped=point.stopped,
-        undefined=(len(values) - len(defined)) * point.each,
+        undefined=(len(values) - len(defined.values)) * point.each,
         open_tail=point.open_tail,
         fallbacks=point.fallbacks,
         warnings=point.warnings,
     )
-    return _with_mean(cell, mean_of(defined) if len(defined) and not point.failed else None)
+    if point.failed or len(defined.values) == 0:
+        return Measured(cell)
+    return _with_mean(cell, [defined])
 
 
-def _with_mean(cell: MeanCell, mean: Mean | None) -> Measured:
-    if mean is None or np.isnan(mean.value):
-        return Measured(cell, None)
+def _with_mean(cell: MeanCell, parts: Sequence[Sampled], weight: float = 1.0) -> Measured:
+    mean = sum_of_means(parts, weight)
+    if np.isnan(mean.value):
+        return Measured(cell)
     se = mean.se if isfinite(mean.se) else None
-    return Measured(replace(cell, mean=mean.value, se=se), mean)
+    return Measured(replace(cell, mean=mean.value, se=se), mean, parts)
 
 
 def difference_cell(point: Pooled, rival: Pooled, better: Better) -> Measured:
     """A method less its rival, on the samples that they share. With none, the means' difference."""
-    own, theirs = on_shared_samples(point, rival)
+    samples, own, theirs = on_shared_samples(point, rival)
     failed = failed_in_either(point, rival)
-    differences = _differences(own, theirs)
+    paired = _defined(samples, _differences(own, theirs))
+    differences = paired.values
     cell = MeanCell(
         replicates=len(own) * point.each + failed,
         failed=failed,
@@ -61,17 +66,18 @@ def difference_cell(point: Pooled, rival: Pooled, better: Better) -> Measured:
     )
     if failed:
         tried = min(mean_cell(side).cell.replicates for side in (point, rival))
-        return Measured(replace(cell, replicates=max(tried, failed)), None)
+        return Measured(replace(cell, replicates=max(tried, failed)))
     if len(own) == 0:
         return _unpaired_difference(cell, mean_cell(point), mean_cell(rival))
     if len(differences) == 0:
-        return Measured(cell, None)
+        return Measured(cell)
     if better is None:
         cell = replace(cell, tied=float((differences == 0).mean()))
     else:
         losses = _differences(_badness(own, better), _badness(theirs, better))
+        losses = _defined(samples, losses).values
         cell = replace(cell, won=float((losses < 0).mean()), tied=float((losses == 0).mean()))
-    return _with_mean(cell, mean_of(differences))
+    return _with_mean(cell, [paired])
 
 
 def _unpaired_difference(cell: MeanCell, own: Measured, theirs: Measured) -> Measured:
@@ -82,16 +88,20 @@ def _unpaired_difference(cell: MeanCell, own: Measured, theirs: Measured) -> Mea
         unpaired=True,
     )
     if own.mean is None or theirs.mean is None:
-        return Measured(cell, None)
-    return _with_mean(cell, sum_of([own.mean, theirs.mean.negated()]))
+        return Measured(cell)
+    return _with_mean(cell, [*own.parts, *(part.negated() for part in theirs.parts)])
 
 
 def _differences(own: Array, theirs: Array) -> Array:
-    """The differences where both values are defined, with rounding error set to 0."""
+    """The differences, with rounding error set to 0."""
     with np.errstate(invalid="ignore"):
         tied = np.isclose(own, theirs, rtol=_ROUNDING, atol=0)
-        differences = np.where(tied, 0.0, own - theirs)
-    return np.asarray(differences[~np.isnan(differences)])
+        return np.where(tied, 0.0, own - theirs)
+
+
+def _defined(samples: Array, values: Array) -> Sampled:
+    is_defined = ~np.isnan(values)
+    return Sampled(samples[is_defined], values[is_defined])
 
 
 def _badness(values: Array, better: Better) -> Array:
@@ -102,20 +112,20 @@ def _badness(values: Array, better: Better) -> Array:
 
 
 def average_cell(points: Sequence[Measured | None]) -> Measured:
-    """The mean of the grid's means, whose samples are independent. It needs all of them."""
+    """The mean of the grid's means. It needs all of them."""
     cells = [point.cell for point in points if point]
     counts = ("replicates", "failed", "undefined", "fallbacks", "warnings")
     totals = {name: sum(getattr(cell, name) for cell in cells) for name in counts}
     flags = {name: any(getattr(c, name) for c in cells) for name in ("open_tail", "unpaired")}
     cell = MeanCell.from_dict(totals | flags)
-    means = [point.mean for point in points if point and point.mean]
-    if len(means) < len(points):
-        return Measured(cell, None)
+    measured = [point for point in points if point and point.mean]
+    if len(measured) < len(points):
+        return Measured(cell)
     for name in ("won", "tied"):
         shares = [getattr(point, name) for point in cells]
         if None not in shares:
             cell = MeanCell.from_dict(cell.to_dict() | {name: float(np.mean(shares))})
-    return _with_mean(cell, sum_of(means, 1 / len(means)))
+    return _with_mean(cell, [part for point in measured for part in point.parts], 1 / len(points))
 
 
 def best_and_ties(
@@ -142,7 +152,7 @@ def best_and_ties(
     for name in values.keys() - tied:
         pairs = zip(samples[name], samples[best], strict=True)
         leads = [_lead(own, theirs, (sign(name), sign(best)), target) for own, theirs in pairs]
-        worse = sum_of([mean for mean, _ in leads]).lower(alpha) > 0
+        worse = sum_of_means([part for parts, _ in leads for part in parts]).lower(alpha) > 0
         if means[name].cell.open_tail:  # Its standard error may be too large to show anything.
             worse |= is_mostly_positive(np.concatenate([pairs for _, pairs in leads]), alpha)
         infinitely = _badness(values[name], better) == inf and isfinite(values[best])
@@ -151,15 +161,15 @@ def best_and_ties(
     return tied
 
 
-def _lead(own: Pooled, theirs: Pooled, signs: tuple[int, int], target: float) -> tuple[Mean, Array]:
-    """By how much one method is worse than another at a point, and the paired differences."""
-
-    def badness(values: Array, sign: int) -> Array:
-        return sign * (values[~np.isnan(values)] - target)
-
-    first, second = on_shared_samples(own, theirs)
+def _lead(
+    own: Pooled, theirs: Pooled, signs: tuple[int, int], target: float
+) -> tuple[list[Sampled], Array]:
+    """Parts whose means add up to how much worse one method is, and the paired differences."""
+    samples, first, second = on_shared_samples(own, theirs)
     differences = _differences(signs[0] * (first - target), signs[1] * (second - target))
-    if len(differences) > 1:
-        return mean_of(differences), differences
-    unpaired = [mean_of(badness(own.values, signs[0])), mean_of(badness(theirs.values, -signs[1]))]
-    return sum_of(unpaired), differences
+    paired = _defined(samples, differences)
+    if len(paired.values) > 1:
+        return [paired], paired.values
+    own_badness = _defined(own.samples, signs[0] * (own.values - target))
+    their_badness = _defined(theirs.samples, signs[1] * (theirs.values - target))
+    return [own_badness, their_badness.negated()], paired.values

@@ -63,6 +63,33 @@ def sum_of(means: Sequence[Mean], weight: float = 1.0) -> Mean:
     return Mean(value, weight * sqrt(variance), freedom + 1e-9)  # So as not to round down a whole.
 
 
+class Sampled(NamedTuple):
+    """Values, each with a number that names its sample. Different samples are independent."""
+
+    samples: Array
+    values: Array
+
+    def negated(self) -> "Sampled":
+        return Sampled(self.samples, -self.values)
+
+
+def sum_of_means(parts: Sequence[Sampled], weight: float = 1.0) -> Mean:
+    """The sum of the means times a weight, where the parts may have samples in common.
+
+    The error of the sum is made up of each sample's effect on all the means together.
+    """
+    as_if_independent = sum_of([mean_of(part.values) for part in parts], weight)
+    if as_if_independent.se == inf:
+        return as_if_independent
+    effects = []
+    for _, values in parts:
+        effects.append((values - values.mean()) / sqrt(len(values) * (len(values) - 1)))
+    samples, index = np.unique(np.concatenate([one.samples for one in parts]), return_inverse=True)
+    by_sample = np.bincount(index, np.concatenate(effects))
+    se = weight * sqrt((by_sample * by_sample).sum())
+    return Mean(as_if_independent.value, se, min(as_if_independent.freedom, len(samples) - 1))
+
+
 def has_positive_mean(differences: Array, alpha: float) -> bool:
     """Whether Student's test of paired differences finds their mean above 0.
 

@@ -56,7 +56,7 @@ def test_means_errors_and_averages_are_numpys(grid):
         assert (row["replicates"], row["failed"], row["on_grid"]) == (30, 0, True)
         every = np.array([array(v) for place, v in values.items() if place[0] == row["method"]])
         assert row["average"] == pytest.approx(every.mean())
-        assert row["average_se"] == pytest.approx(np.linalg.norm(stats.sem(every, axis=1)) / 21)
+        assert row["average_se"] == pytest.approx(stats.sem(every.mean(0)))
 
 
 def test_ties_are_those_of_scipys_paired_test(grid):
@@ -197,7 +197,7 @@ def test_a_failure_takes_its_mean_and_the_average_and_shows_its_rate():
 def test_a_later_failure_takes_away_the_mean_that_a_shorter_run_had():
     register_levels()
     third = polygon.sample("levels:level=2", replicate=3).X[0, 0]
-    register_constant("frail", 1, lambda level, x: x == third)
+    register_constant("frail", 1, lambda level, x: level == 2 and x == third)
     polygon.run("levels", "frail", replicates=3)
     assert polygon.summary()[2]["mean"]
     assert polygon.run("levels", "frail", precision=0.05).failed
@@ -327,7 +327,7 @@ def test_with_a_target_the_nearest_is_best_from_either_side():
         values = mean + 0.01 * np.random.default_rng(round(100 * mean)).normal(size=50)
         values += mean - values.mean()
         part = PointValues(params={}, numbers=np.arange(50), values=values, failed=np.zeros(0))
-        return Pooled(params={}, by_seed={0: part})
+        return Pooled(params={}, by_stream={0: part})
 
     points = {mean: measured(mean) for mean in (0.5, 0.9, 1.101, 1.2)}
     cells = {mean: mean_cell(point) for mean, point in points.items()}

@@ -3,11 +3,13 @@ import pytest
 from scipy import stats
 
 from polygon.search.means import (
+    Sampled,
     has_higher_peak,
     has_positive_mean,
     is_mostly_positive,
     mean_of,
     sum_of,
+    sum_of_means,
 )
 
 
@@ -53,3 +55,23 @@ def test_how_often_a_peak_is_found_higher(own, other, least, most):
         means = [dict(enumerate(map(mean_of, values))) for values in (a, b)]
         found.append(has_higher_peak(*means, (a - b).__getitem__, 0.025))
     assert least <= np.mean(found) <= most
+
+
+def test_the_error_of_an_average_over_shared_samples_is_that_of_each_samples_average():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=40) + 0.3 * rng.normal(size=(5, 40))
+    average = sum_of_means([Sampled(np.arange(40), row) for row in rows], 1 / 5)
+    assert average.value == pytest.approx(rows.mean())
+    assert average.se == pytest.approx(stats.sem(rows.mean(0)))
+    assert average.freedom == 39
+
+
+def test_an_average_over_unequal_counts_of_shared_samples_has_the_error_that_it_shows():
+    rng = np.random.default_rng(0)
+    found = []
+    for _ in range(1000):
+        rows = rng.normal(size=200) + 0.3 * rng.normal(size=(3, 200))
+        parts = [Sampled(np.arange(m), row[:m]) for row, m in zip(rows, (20, 50, 200), strict=True)]
+        found.append(sum_of_means(parts, 1 / 3)[:2])
+    values, errors = np.array(found).T
+    assert np.sqrt((errors**2).mean()) == pytest.approx(values.std(), rel=0.07)

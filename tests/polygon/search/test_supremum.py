@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from benchmarks import profiles
-from benchmarks.profiles import search, skewed, trials
+from benchmarks.profiles import skewed
+from benchmarks.searching import search, trials
 from polygon.search.source import point_of
 from polygon.tasks import Choice, Integer, Real
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import polygon
-from benchmarks.profiles import search
+from benchmarks.searching import search
 from benchmarks.tails import LAWS, share_cleared
 from polygon.search.tails import Tail
 
