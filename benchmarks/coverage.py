@@ -13,12 +13,12 @@ KINDS = {
     "real fits": (real_profiles, "histogram least_squares fragile_histogram"),
     "later": (
         later_profiles,
-        "ripples lopsided_kink resonance noisy_choice collapse_at_an_end saddle_and_edge roof",
+        "ripples lopsided_kink resonance noisy_choice collapse_at_an_end saddle_and_edge cone",
     ),
     "tuned on": (
         profiles,
         "peaked flat spike hidden twins cusp cliff collapsing rarely_collapsing confined "
-        "shifting_collapse frequent_collapse ridge crescent rising_diagonal tilted_hill",
+        "shifting_collapse frequent_collapse plateau ridge crescent rising_diagonal roof tilted_hill",
     ),
 }
 

@@ -64,13 +64,12 @@ def saddle_and_edge(seed):
     return Case(skewed(mean, sd=0.025), 0.136, PLANE)
 
 
-def roof(seed):
-    """A sharp diagonal crest, where two smooth slopes meet."""
-    top = np.random.default_rng(seed).uniform(0.3, 0.7, 2)
+def cone(seed):
+    """A pointed top, twice as steep one way as the other, and turned by 30 degrees."""
+    top = np.random.default_rng(seed).uniform(0.1, 0.9, 2)
+    shape = np.array([[0.87, 0.5], [-1, 1.73]])
 
     def mean(x, y):
-        across = abs(x - top[0] + y - top[1])
-        along = x - top[0] - (y - top[1])
-        return 0.15 * np.exp(-2 * across - along**2)
+        return 0.12 * np.exp(-1.5 * np.linalg.norm(shape @ ([x, y] - top)))
 
-    return Case(skewed(mean), 0.15, PLANE)
+    return Case(skewed(mean, sd=0.025), 0.12, PLANE)

@@ -145,6 +145,10 @@ def frequent_collapse(seed):
     return Case(draw, 0.08)
 
 
+def plateau(seed):
+    return Case(skewed(lambda x, y: 0.1), 0.1, PLANE)
+
+
 def crescent(seed):
     """A ridge that bends round a corner of the square, with its top at a random angle."""
     top = np.random.default_rng(seed).uniform(0, np.pi / 2)
@@ -176,3 +180,15 @@ def tilted_hill(seed):
         return 0.15 * np.exp(-((shape @ ([a, b, c, d] - top)) ** 2).sum())
 
     return Case(skewed(mean), 0.15, dict.fromkeys("abcd", Real(0, 1)))
+
+
+def roof(seed):
+    """A sharp diagonal crest, where two smooth slopes meet."""
+    top = np.random.default_rng(seed).uniform(0.3, 0.7, 2)
+
+    def mean(x, y):
+        across = abs(x - top[0] + y - top[1])
+        along = x - top[0] - (y - top[1])
+        return 0.15 * np.exp(-2 * across - along**2)
+
+    return Case(skewed(mean), 0.15, PLANE)

@@ -80,9 +80,7 @@ class Climber:
             count = rows.shape[1]
             means = rows.mean(1)
             noise = sqrt((rows - rows.mean(0)).var(1, ddof=1).mean() / count)
-            following = self._following(place, stencil, means)
-            is_near = self._distance(place, following.point) < 0.5
-            is_top = is_near and _is_alike(following.frame, place.frame)
+            following, is_top = self._following(place, stencil, means, noise)
 
             # The fall must show through the noise, unless the centre plainly beats all around it.
             centres_lead = means[0] - means[1:].max(initial=-inf)
@@ -99,16 +97,21 @@ class Climber:
             return following._replace(point=stencil[means.argmax()]), False
         return following, is_top
 
-    def _following(self, place: _Place, stencil: list[str], means: Array) -> _Place:
-        """The top of the quadratic through the stencil's means, and the frame that suits it."""
+    def _following(
+        self, place: _Place, stencil: list[str], means: Array, noise: float
+    ) -> tuple[_Place, bool]:
+        """The next place by the quadratic through the means, and whether the stencil is on it."""
         cube = self._cube
         centre = cube.position(place.point)
         quadratic = Quadratic.fit(place.frame, cube.positions(stencil) - centre, means - means[0])
         frame = quadratic.frame_for(self._fall(means[0]), FINEST, _WIDEST)
-        top, gain = quadratic.top(centre)
-        if gain < self._negligible(means[0]):
-            return _Place(place.point, frame)
-        return _Place(cube.moved(place.point, top), frame)
+        position, gain = quadratic.top(centre)
+        top = cube.moved(place.point, position)
+        is_near = self._distance(place, top) < 0.5
+        if not is_near and gain < max(noise, self._negligible(means[0])):  # It is a plateau.
+            top = place.point
+            is_near = True
+        return _Place(top, frame), is_near and _is_alike(frame, place.frame)
 
     def _fall(self, level: float) -> float:
         """How far the profile should fall across the stencil: little enough to be a quadratic."""
