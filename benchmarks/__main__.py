@@ -8,6 +8,7 @@ from importlib import import_module
 from .harness import compile_package
 
 SECTIONS = [
+    "fits",
     "speed",
     "peer",
     "throughput",
