@@ -60,9 +60,13 @@ class RProcess:
         self.pid = self._process.pid
 
     def send(self, *parts: bytes) -> None:
+        """Send each part after its size."""
+        self.send_bare(*map(with_size, parts))
+
+    def send_bare(self, *parts: bytes) -> None:
+        """Send parts whose sizes R knows."""
         try:
             for part in parts:
-                self._output.write(_SIZE.pack(len(part)))
                 self._output.write(part)
             self._output.flush()
         except BrokenPipeError:
@@ -111,6 +115,10 @@ class RProcess:
 
 def as_texts(texts: Iterable[str]) -> bytes:
     return "".join(f"{text}\0" for text in texts).encode()
+
+
+def with_size(part: bytes) -> bytes:
+    return _SIZE.pack(len(part)) + part
 
 
 def as_doubles(numbers: ArrayLike) -> bytes:

@@ -14,22 +14,22 @@ setwd(dirname(paths[1]))
 locate <- function(given) if (given %in% aliases) targets[match(given, aliases)] else given
 answer(run_script(paths[1], locate))
 
-rules <- new.env()  # The fitted rules, by their numbers.
+rules <- list()  # The fitted rules. The place of one that is forgotten is used again.
+settings <- "list()"  # The code for those of `fit`, as last sent.
+kinds <- NULL  # What each column is, under its name, if the inputs are a data frame.
 
 plain_names <- character()  # Of the columns of the latest matrix.
 
-# A matrix, or with a `layout` a data frame. That lists what each column is, under its name.
-read_inputs <- function(rows, layout) {
-  X <- read_numbers()
-  width <- length(X) / rows
+# A matrix, or a data frame.
+read_inputs <- function(rows, width) {
+  X <- readBin(input, "double", rows * width)
   dim(X) <- c(rows, width)
-  if (!nzchar(layout)) {
+  if (is.null(kinds)) {
     if (length(plain_names) != width) plain_names <<- paste0("x", seq_len(width))
     dimnames(X) <- list(NULL, plain_names)
     return(X)
   }
   X[is.nan(X)] <- NA
-  kinds <- eval(str2lang(layout))
   columns <- lapply(seq_along(kinds), function(index) {
     kind <- kinds[[index]]
     column <- X[, index]
@@ -42,7 +42,7 @@ read_inputs <- function(rows, layout) {
   list2DF(columns)
 }
 
-fit_rule <- function(X, y, settings) {
+fit_rule <- function(X, y) {
   call <- as.call(c(quote(fit), quote(X), quote(y), eval(str2lang(settings))))
   rule <- eval(call, list(X = X, y = y), globalenv())
   if (!is.function(rule)) {
@@ -54,7 +54,7 @@ fit_rule <- function(X, y, settings) {
 # The predictions as numbers. A factor counts by the names of its levels, never by its codes.
 predict_rule <- function(rule, X) {
   predicted <- rule(X)
-  if (is.data.frame(predicted)) predicted <- as.matrix(predicted)
+  if (is.list(predicted) && is.data.frame(predicted)) predicted <- as.matrix(predicted)
   if (!is.atomic(predicted) || is.null(predicted) || is.complex(predicted)) {
     parts <- if (is.list(predicted)) paste0(" (", toString(names(predicted)), ")")
     stop(
@@ -65,12 +65,11 @@ predict_rule <- function(rule, X) {
   values <- predicted
   if (is.factor(predicted)) values <- from_names(levels(predicted))[predicted]
   if (is.character(predicted)) values <- from_names(predicted)
-  list(
-    type = if (is.double(predicted)) "double" else "whole",
-    columns = if (is.matrix(predicted)) colnames(predicted),
-    shape = if (is.null(dim(predicted))) length(predicted) else dim(predicted),
-    values = as.double(values)
-  )
+  shape <- if (is.null(dim(predicted))) length(predicted) else dim(predicted)
+  columns <- if (is.matrix(predicted)) colnames(predicted)
+  is_whole <- !is.double(predicted)
+  description <- c(is_whole, length(columns), length(shape), shape)
+  list(numbers = c(description, as.double(values), use.names = FALSE), columns = columns)
 }
 
 from_names <- function(names) {
@@ -86,22 +85,42 @@ from_names <- function(names) {
 }
 
 send_predictions <- function(predicted) {
-  write_texts(c(predicted$type, predicted$columns))
-  write_numbers(predicted$shape)
-  write_numbers(predicted$values)
+  write_numbers(predicted$numbers)
+  if (length(predicted$columns) > 0) write_texts(predicted$columns)
 }
 
-repeat {
-  texts <- read_texts()  # The task, the rule, the layout, the settings, then rules to forget.
-  numbers <- read_numbers()  # The seed, the number of rows, and then y.
-  X <- read_inputs(numbers[2], texts[3])
-  y <- numbers[-(1:2)]
-  if (length(texts) > 4) rm(list = texts[-(1:4)], envir = rules)
-  set.seed(numbers[1])
-  if (texts[1] == "predict") {
-    answer(predict_rule(rules[[texts[2]]], X), send_predictions)
+# Each read costs as much as a line of a quick fit, so a request has one header for all its sizes.
+# `Session._request` writes it.
+serve_request <- function() {
+  header <- readBin(input, "double", 8)
+  if (length(header) == 0) quit(save = "no")  # Python has gone.
+  task <- c("classification", "regression", "predict")[header[1]]
+  place <- header[2]
+  seed <- header[3]
+  rows <- header[4]
+  width <- header[5]
+  labels <- header[6]
+  forgotten <- header[7]
+  has_texts <- header[8] == 1
+
+  if (has_texts) {
+    texts <- read_texts()
+    kinds <<- eval(str2lang(texts[1]))
+    settings <<- texts[2]
+  }
+  if (labels + forgotten > 0) {
+    numbers <- readBin(input, "double", labels + forgotten)
+    y <- numbers[seq_len(labels)]
+    rules[numbers[labels + seq_len(forgotten)]] <<- list(NULL)
+  }
+  X <- read_inputs(rows, width)
+  set.seed(seed)
+  if (task == "predict") {
+    answer(predict_rule(rules[[place]], X), send_predictions)
   } else {
-    if (texts[1] == "classification") y <- as.integer(y)
-    answer(rules[[texts[2]]] <- fit_rule(X, y, texts[4]))
+    if (task == "classification") y <- as.integer(y)
+    answer(fit_rule(X, y), function(rule) rules[[place]] <<- rule)
   }
 }
+
+repeat serve_request()

@@ -3,7 +3,7 @@
 import atexit
 import random
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -11,11 +11,12 @@ from typing import Any
 from ...tasks.arrays import Array
 from ...workers.errors import UNFIT_WORKER, Fault, FaultOfHelper, fault_of_exit
 from ...workers.heartbeat import heartbeat
-from .process import REnded, RError, RProcess, RWarning, as_doubles, as_texts
+from .process import REnded, RError, RProcess, RWarning, as_doubles, as_texts, with_size
 from .program import Program
 from .values import as_inputs, as_predictions
 
 _SEEDS = 2**31 - 1  # R's seeds are signed integers.
+_CLASSIFY, _REGRESS, _PREDICT = 1, 2, 3  # The tasks, as `serve.R` numbers them.
 _sessions: dict[tuple[str, ...], "Session"] = {}
 
 
@@ -32,8 +33,11 @@ class Session:
 
     def __init__(self, program: Program) -> None:
         self.has_ended = False
-        self.forgotten: list[str] = []  # Rules that R is to free with the next request.
-        self._numbers = count()
+        self.forgotten: list[int] = []  # The places of rules that R is to free next.
+        self._free_places: list[int] = []
+        self._new_places = count(1)
+        self._settings = "list()"
+        self._texts: list[str] = []  # The layout and the settings that R has.
         try:
             self._process = RProcess("serve")
         except FileNotFoundError:
@@ -50,34 +54,44 @@ class Session:
 
     def fit(self, X: Any, y: Array, classes: int, seed: int, settings: str) -> "FittedRule":
         """Call the script's `fit`. `settings` is the R code for a list of them."""
-        name = str(next(self._numbers))
+        self._settings = settings
+        forgotten = self.forgotten
+        self.forgotten = []
+        self._free_places += forgotten
+        place = self._free_places.pop() if self._free_places else next(self._new_places)
+        rule = FittedRule(self, place, classes)
         with self._talking():
-            task = "classification" if classes else "regression"
-            warned = self._request(task, name, seed, X, y, settings)
-        rule = FittedRule(self, name, classes)
+            warned = self._request(_CLASSIFY if classes else _REGRESS, place, seed, X, y, forgotten)
         _warn(warned)
         return rule
 
-    def predict(self, rule: str, X: Any, classes: int) -> Array:
+    def predict(self, place: int, X: Any, classes: int) -> Array:
         # Python's generator is seeded for each prediction, and hands that on to R's.
         seed = random.getrandbits(32)
         with self._talking():
-            warned = self._request("predict", rule, seed, X)
-            kind, *names = self._process.texts()
-            shape = self._process.numbers().astype(int)
-            values = self._process.numbers().reshape(shape, order="F")
+            warned = self._request(_PREDICT, place, seed, X)
+            numbers = self._process.numbers()
+            is_whole, has_names, axes = numbers[:3].tolist()
+            names = self._process.texts() if has_names else []
         _warn(warned)
-        return as_predictions(values, kind == "whole", names, classes)
+        start = 3 + int(axes)
+        values = numbers[start:].reshape(numbers[3:start].astype(int), order="F")
+        return as_predictions(values, bool(is_whole), names, classes)
 
     def _request(
-        self, task: str, rule: str, seed: int, X: Any, y: Any = (), settings: str = ""
+        self, task: int, place: int, seed: int, X: Any, y: Any = (), forgotten: Sequence[int] = ()
     ) -> list[str]:
+        """Send what `serve_request` reads. The texts go only when they have changed."""
         inputs, layout = as_inputs(X)
-        forgotten = self.forgotten
-        self.forgotten = []
-        self._process.send(
-            as_texts([task, rule, layout, settings, *forgotten]),
-            as_doubles([seed % _SEEDS, len(inputs)]) + as_doubles(y),
+        texts = [layout, self._settings]
+        has_texts = texts != self._texts
+        self._texts = texts
+        header = [task, place, seed % _SEEDS, *inputs.shape, len(y), len(forgotten), has_texts]
+        self._process.send_bare(
+            as_doubles(header),
+            with_size(as_texts(texts)) if has_texts else b"",
+            as_doubles(y),
+            as_doubles(forgotten),
             as_doubles(inputs),
         )
         return self._process.outcome()
@@ -126,16 +140,16 @@ class Session:
 class FittedRule:
     """The function of new X that a script's `fit` returned. R keeps it while this lives."""
 
-    def __init__(self, session: Session, name: str, classes: int) -> None:
+    def __init__(self, session: Session, place: int, classes: int) -> None:
         self._session = session
-        self._name = name
+        self._place = place
         self._classes = classes
 
     def __call__(self, X: Any) -> Array:
-        return self._session.predict(self._name, X, self._classes)
+        return self._session.predict(self._place, X, self._classes)
 
     def __del__(self) -> None:
-        self._session.forgotten.append(self._name)
+        self._session.forgotten.append(self._place)
 
 
 def _warn(texts: list[str]) -> None:

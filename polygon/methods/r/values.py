@@ -57,7 +57,7 @@ def from_default(kind: str, text: str) -> Any:
 def as_inputs(X: Any) -> tuple[Array, str]:
     """An array or a data frame as numbers, and the R code that says what a frame's columns are."""
     if isinstance(X, np.ndarray):
-        return X, ""
+        return X, "NULL"
     columns = []
     layout: dict[str, dict[str, Any]] = {}
     for name, column in X.items():
@@ -76,8 +76,10 @@ def as_inputs(X: Any) -> tuple[Array, str]:
 
 def as_predictions(values: Array, is_whole: bool, names: list[str], classes: int) -> Array:
     """What a rule returned, with columns that are named by classes put in their order."""
-    if is_whole and np.isfinite(values).all() and not (values % 1).any():
+    if is_whole and np.isfinite(values).all() and (values == np.floor(values)).all():
         values = values.astype(np.intp)
+    if not names:
+        return values
     if classes == 2 and names == ["0"]:
         return np.column_stack([values, 1 - values])
     labels = [_CLASS_PREFIX.sub("", name) for name in names]

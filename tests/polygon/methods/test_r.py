@@ -377,3 +377,16 @@ def test_frames_metrics_warnings_and_a_fallback_in_a_run():
     }
     assert means["framed", "auc"] == means["framed", "warnings"] == 1
     assert (means["framed", "fallbacks"], means["encoded", "fallbacks"]) == (0, 1)
+
+
+@needs_r
+def test_rules_with_other_settings_live_side_by_side_while_places_are_reused():
+    register("constant", CONSTANT.format(level=1), kind="regression")
+    session = session_of(METHODS.pick("constant").value.learner.program)
+    X = np.zeros((3, 2))
+    rules = {}
+    for level in range(8):
+        rules[level] = session.fit(X, np.zeros(3), 0, 0, f"list(level = {level})")
+        if level % 3 == 2:
+            del rules[level - 2], rules[level]
+        assert {key: rule(X)[0] for key, rule in rules.items()} == {key: key for key in rules}
