@@ -232,3 +232,10 @@ def test_a_metric_that_asks_the_rule_gets_labels_in_the_rules_own_numbers():
     assert any(len(set(polygon.sample(unit, replicate=r).y)) < 5 for r in range(6))
     run("logistic", ["own-accuracy", "accuracy"], unit=unit)
     assert mean("own-accuracy") == pytest.approx(mean("accuracy"))
+
+
+def test_a_users_loss_is_stored_and_versioned_as_a_metric():
+    for cost in (1, 3):
+        polygon.loss("costly", [[0, cost], [cost, 0]], replace=True)
+        run("fisher", ["costly"])
+        assert mean("costly") == pytest.approx(cost * mean("risk"), abs=0.01)

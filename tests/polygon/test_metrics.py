@@ -341,3 +341,24 @@ def test_a_simulator_without_truth_has_a_variance_but_no_bias():
     assert "no truth" in found["note:squared-bias:error"][0]
     assert agree(in_pairs(found, "variance"), 1 / 50)
     assert agree(-found["neg_mean_absolute_error"], np.sqrt(2 / np.pi * (1 + 1 / 50)))
+
+
+def test_a_users_loss_is_a_metric_with_the_classes_and_signs_of_the_unit():
+    polygon.loss("costly", [[0, 1], [5, 0]])
+    polygon.loss(
+        "square", lambda y, p: (p[:, 1] - y) ** 2, kind="classification", probabilities=True
+    )
+    polygon.loss("short", lambda y, predicted: np.maximum(y - predicted, 0), kind="regression")
+    polygon.register("one", lambda X, y: lambda new: np.full(len(new), y.mean()), kind="regression")
+
+    found = measure("two", "majority", ["costly", "square", "brier"], count=8)
+    rate = chance(np.random.default_rng(0).random((400_000, 2))).mean()  # Class 1 is the rarer.
+    assert found["costly@"] == pytest.approx(5 * rate, rel=0.01)
+    assert found["square@"] == pytest.approx(found["brier"])
+
+    block = draw("line", 8)
+    levels = block.samples.y.mean(1) * block.symmetry.label_signs[:, 0]
+    rng = np.random.default_rng(0)
+    y = line(rng.random((400_000, 2))) + rng.normal(0, 0.5, 400_000)
+    expected = [np.maximum(y - level, 0).mean() for level in levels]
+    assert measure("line", "one", ["short"], count=8)["short@"] == pytest.approx(expected, abs=0.01)

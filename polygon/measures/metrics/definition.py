@@ -6,12 +6,15 @@ from typing import Any, TypeVar
 
 from ...errors import InputError, unknown
 from ...records import Better
-from ...registry import METRICS
+from ...registry import METRICS, OWN_LOSSES
+from ...results_store.schema import VERSION_MARK
 from ...signatures import summarise
 from .evaluation import Evaluation
+from .own_losses import MeanLoss
 from .scorers import Scorer, scorer_names
 
 F = TypeVar("F", bound=Callable[..., Any])
+_RESERVED = ("risk", "excess", "training-error")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +56,12 @@ def built_in(
     return add
 
 
+def require_metric_name(name: str) -> None:
+    """Refuse a name that the store or a summary would take for something else."""
+    if name in _RESERVED or VERSION_MARK in name:
+        raise InputError(f"a metric cannot be named {name!r}; choose another name")
+
+
 def pick_metrics(names: Iterable[str]) -> list[Metric]:
     """The metrics of these names, each once. Users' come last, as they may alter the rule."""
     metrics = {}
@@ -70,9 +79,20 @@ def _pick(name: str) -> Metric:
     registered = METRICS.all()
     if name in registered:
         return registered[name]
+    losses = OWN_LOSSES.all()
+    if name in losses:
+        require_metric_name(name)
+        return Metric(
+            name=name,
+            columns=(name + VERSION_MARK,),
+            measure=MeanLoss(losses[name]),
+            kind=losses[name].kind,
+            better="lower",
+            is_users=True,
+        )
     scorers = scorer_names()
     if name not in scorers:
-        raise unknown("metric", name, [*registered, *scorers])
+        raise unknown("metric", name, [*registered, *losses, *scorers])
     return Metric(
         name=name, columns=(name,), measure=Scorer(name), better="higher", uses=("sklearn.metrics",)
     )

@@ -15,12 +15,11 @@ from ...registry import METRICS
 from ...results_store.schema import VERSION_MARK
 from ...signatures import summarise
 from ...tasks.arrays import Array
-from .definition import F, Metric
+from .definition import F, Metric, require_metric_name
 from .evaluation import Evaluation
 from .labelled import Labelled, drawn_labels, weighted_labels
 
 _OFFERED = ("rule", "X", "y", "weights", "truth", "predicted", "probabilities")
-_RESERVED = ("risk", "excess", "training-error")
 
 
 @public
@@ -45,8 +44,7 @@ def metric(
         replace: Allow a name that is already registered.
     """
     METRICS.check_name(name)
-    if name in _RESERVED or VERSION_MARK in name:
-        raise InputError(f"a metric cannot be named {name!r}; choose another name")
+    require_metric_name(name)
     if kind not in (None, "classification", "regression"):
         raise InputError(f"metric {name}: kind is 'classification' or 'regression', not {kind!r}")
     is_target = isinstance(better, int | float) and isfinite(better)
