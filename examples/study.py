@@ -14,7 +14,7 @@ import polygon
 SCENARIOS = {"intercept": [-2.0, -1.0, 0.0], "p": [5, 10, 20]}
 
 
-@polygon.simulator("cohort", kind="classification", n=200, space=SCENARIOS, test_rows="separate")
+@polygon.simulator("cohort", kind="classification", n=200, space=SCENARIOS)
 def cohort(n, rng, intercept, p):
     """Correlated risk factors, of which four matter and two interact."""
     X = np.sqrt(0.7) * rng.normal(size=(n, p)) + np.sqrt(0.3) * rng.normal(size=(n, 1))

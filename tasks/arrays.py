@@ -22,6 +22,28 @@ def one_hot(labels: Array, classes: int) -> Array:
     return by_class([labels == k for k in range(classes)])
 
 
+def two_columns(chance_of_one: Array) -> Array:
+    """The probabilities of two classes at some rows."""
+    columns = np.empty((len(chance_of_one), 2))
+    columns[:, 0] = 1 - chance_of_one
+    columns[:, 1] = chance_of_one
+    return columns
+
+
+def total(values: Array) -> Array:
+    """The sum over the classes. NumPy's own is slow along a short axis that is innermost."""
+    if values.shape[-1] == 2:
+        return np.asarray(values[..., 0] + values[..., 1])
+    return np.asarray(values.sum(-1))
+
+
+def highest(values: Array) -> Array:
+    """The maximum over the classes, for the same reason."""
+    if values.shape[-1] == 2:
+        return np.asarray(np.maximum(values[..., 0], values[..., 1]))
+    return np.asarray(values.max(-1))
+
+
 def softmax(scores: Array) -> Array:
     odds: Array = np.exp(scores - scores.max(-1, keepdims=True))
     odds /= odds.sum(-1, keepdims=True)

@@ -162,8 +162,9 @@ class Unit:
     def distribution(self, point: Point) -> Distribution:
         values = {**self.settings, **point, "n": self.n}
         if self.simulated:
-            values["points"] = self.points
-        distribution = bind_known(self.family, values)()
+            distribution = self.family(self.name, points=self.points, **values)
+        else:
+            distribution = bind_known(self.family, values)()
         check_size(self.n, distribution.dim)
         return distribution
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import caution, scratch
+from . import caution, findings, scratch
 from .errors import Fault, FaultOfHelper
 from .heartbeat import SIZE, heartbeat
 from .shipping import unpack
@@ -68,6 +68,7 @@ def _settle_in(folder: Path) -> None:
     """Write heartbeats, temporary files and the stack of a crash or hang to this folder."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     scratch.use(folder)
+    findings.share_through(folder.parent)
     heartbeat.page = open_page(folder)
     stack = os.open(folder / STACK_FILE, os.O_WRONLY)
     faulthandler.enable(stack, all_threads=False)

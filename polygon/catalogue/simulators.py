@@ -17,6 +17,7 @@ from ..tasks.simulators.simulator import Simulator
 from ..tasks.simulators.source import Source
 from ..tasks.space import Anything, Integer, checked, domain, python_scalar
 from ..tasks.unit import DIM, Unit, bind_known
+from ..workers.findings import find_once
 from ..workers.randomness import seed_everything
 from .users import check_parameters
 
@@ -162,11 +163,12 @@ class _Family:
     classes: int | tuple[Any, ...]
     test_rows: str | None
 
-    def __call__(self, n: int, points: int, **values: Any) -> Simulator:
+    def __call__(self, unit_name: str, /, n: int, points: int, **values: Any) -> Simulator:
         names = inspect.signature(self.function).parameters
         call = partial(self._call, bind_known(self.function, values), frozenset(names))
         source = Source(call, seed_everything, "test" in names, "law_rng" in names, self.test_rows)
-        return Simulator(source, self.kind, n, points, self.classes)
+        question = repr(["design", unit_name, n, points, sorted(values.items())])
+        return Simulator(source, self.kind, n, points, self.classes, partial(find_once, question))
 
     def _call(
         self,

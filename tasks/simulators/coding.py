@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, total, two_columns
 from ..errors import UnitError
 from ..layout import Input, Layout
 from .output import Labels, Output
@@ -24,7 +24,11 @@ class Coded(NamedTuple):
     y: Array
     truth: Array | None
 
-    def rows(self, index: Array | tuple[slice, ...]) -> "Coded":
+    def take(self, rows: Array) -> "Coded":
+        truth = None if self.truth is None else self.truth.take(rows, 0)
+        return Coded(self.X.take(rows, 0), self.y.take(rows), truth)
+
+    def rows(self, index: tuple[slice, ...]) -> "Coded":
         truth = None if self.truth is None else self.truth[index]
         return Coded(self.X[index], self.y[index], truth)
 
@@ -211,17 +215,17 @@ class Coder:
             return None
         classes = len(self._coding.classes)
         if truth.ndim == 1 and classes == 2:
-            truth = np.column_stack([1 - truth, truth])
+            truth = two_columns(truth)
         if truth.shape[1:] != (classes,):
             raise UnitError(
                 f"the simulator's truth has shape {truth.shape}, "
                 f"but needs a column for each of the {classes} classes"
             )
-        if truth.min() < -_ROUNDING or np.abs(truth.sum(1) - 1).max() > _ROUNDING:
+        if truth.min() < -_ROUNDING or np.abs(total(truth) - 1).max() > _ROUNDING:
             raise UnitError(
                 "the simulator's truth must be probabilities, which lie in [0, 1] and sum to 1"
             )
-        return np.clip(truth, 0, 1)
+        return np.minimum(np.maximum(truth, 0), 1)
 
 
 def _amounts(values: Any, what: str) -> Array:

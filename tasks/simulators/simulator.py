@@ -1,6 +1,6 @@
 """A distribution of which only samples can be had, with or without their truth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import ceil
 from typing import Any, NamedTuple, NoReturn
 
@@ -40,11 +40,18 @@ class Simulated(NamedTuple):
 class Simulator(Distribution):
     """Building one calls the function with fixed seeds, to learn its columns, classes and habits.
 
-    `points` is the number of test rows, or 0 to choose it.
+    `points` is the number of test rows, or 0 to choose it. `once` calls the function that it is
+    given, unless another process has done so for this distribution, and returns what it gave.
     """
 
     def __init__(
-        self, source: Source, kind: str, n: int, points: int, classes: int | tuple[Any, ...]
+        self,
+        source: Source,
+        kind: str,
+        n: int,
+        points: int,
+        classes: int | tuple[Any, ...],
+        once: Callable[[Callable[[], str]], str],
     ) -> None:
         self.source = source
         self.n = n
@@ -59,11 +66,8 @@ class Simulator(Distribution):
         check_size(self.test_rows, width, "points")
         self._test_calls = ceil(self.test_rows / n)
         self._pool = n * (1 + self._test_calls)  # A multiple of n, which groups of rows may need.
-        self._check_truth()
-        code = Coder(self.coding)
         uses_law_rng = source.uses_law_rng(n)
-        trials = Trials(source, code, n, self._pool, self.dim, self.classes)
-        self.design = choose_design(trials, uses_law_rng)
+        self.design = Design[once(lambda: self._examine(uses_law_rng).name)]
         self.has_one_law = self.design is Design.SEPARATE and not uses_law_rng
 
     def simulate(self, stream: Stream) -> Simulated:
@@ -108,7 +112,7 @@ class Simulator(Distribution):
         train = code(self.source.draw(self.n, rng, seed, test=False))
         calls = (self.source.draw(self.n, rng, seed, test=True) for _ in range(self._test_calls))
         test = _join([code(output) for output in calls])
-        return train, test.rows(order.permutation(len(test.y))[: self.test_rows])
+        return train, test.take(order.permutation(len(test.y))[: self.test_rows])
 
     def _split(self, seed: int, code: Coder, order: np.random.Generator) -> tuple[Coded, Coded]:
         counts = None
@@ -118,13 +122,13 @@ class Simulator(Distribution):
         shuffled = order.permutation(self._pool)
         if counts is not None:
             shuffled = counts_first(shuffled, pool.y, counts)
-        train = pool.rows(np.sort(shuffled[: self.n]))  # In the order that the function gives.
+        train = pool.take(np.sort(shuffled[: self.n]))  # In the order that the function gives.
         others = order.permutation(shuffled[self.n :])
         if self.source.names_test:
             del pool
             pool = code(self.source.once(self._pool, seed, test=True))
             others = _without_copies(others, pool.X, train.X)
-        return train, pool.rows(np.resize(others, self.test_rows))
+        return train, pool.take(np.resize(others, self.test_rows))
 
     def _fill_rare_gaps(self, train: Array, test: Array) -> None:
         """Gaps so rare that the layout knows of none get the training mean, as others do."""
@@ -144,6 +148,13 @@ class Simulator(Distribution):
                 yield output
             if (seed + 1) * output.numbers.size >= _MOST_SURVEY_NUMBERS:
                 return
+
+    def _examine(self, uses_law_rng: bool) -> Design:
+        """Check the truth and choose a design, which takes some hundreds of calls."""
+        self._check_truth()
+        code = Coder(self.coding)
+        trials = Trials(self.source, code, self.n, self._pool, self.dim, self.classes)
+        return choose_design(trials, uses_law_rng)
 
     def _check_truth(self) -> None:
         if not self.knows_truth:

@@ -90,7 +90,7 @@ class Trials:
         order = rng.permutation(self.pool)
         if self.fixes_class_counts:
             order = counts_first(order, rows.y, np.rint(twin.shares * self.n).astype(int))
-        return evidence.describe(rows.rows(np.sort(order[: self.n])), self.classes)
+        return evidence.describe(rows.take(np.sort(order[: self.n])), self.classes)
 
 
 def counts_first(rows: Array, y: Array, counts: Array) -> Array:

@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.signal import lfilter
 from scipy.special import expit
 from sklearn.datasets import make_blobs, make_classification, make_regression
+from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import polygon
@@ -536,3 +537,23 @@ def test_an_edit_of_the_test_law_alone_makes_a_new_version(tmp_path):
         path.write_text(shift)
         versions.append(polygon.run("sim", "ols", replicates=2)[0]["unit_version"])
     assert versions[0] == versions[1] != versions[2]
+
+
+def test_one_child_chooses_the_design_for_all_methods_and_the_next_run_chooses_anew(tmp_path):
+    log = tmp_path / "calls.txt"
+
+    def logged(n, rng, drawn):
+        if n == 2 * 30:  # Only the choice of a design asks for so many rows.
+            with open(log, "a") as file:
+                file.write(f"{drawn}\n")
+        beta = 3 * rng.normal(size=2) if drawn else np.ones(2)
+        X = rng.normal(size=(n, 2))
+        return X, X @ beta
+
+    add(logged, "regression", n=30, points=60, space={"drawn": [0, 1]})
+    for name in ("one", "other"):
+        polygon.register(name, LinearRegression(fit_intercept=name == "one"))
+    for runs in (1, 2):
+        scores = polygon.run("sim", ["one", "other"], replicates=4, workers=1, seed=runs)
+        assert [row["score"] for row in scores] == pytest.approx([0, 0], abs=1e-12)
+        assert sorted(log.read_text().split()) == ["0"] * runs + ["1"] * runs
