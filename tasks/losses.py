@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .arrays import Array, decide
+from .arrays import Array, decide, highest
 from .noise import Noise
 
 LOG_CLIP = 1e-3  # By default, the least probability in the log loss. It keeps that loss bounded.
@@ -62,7 +62,7 @@ class ZeroOne:
         return 1 - _pick(truth, predicted)
 
     def least(self, truth: Array) -> Array:
-        return np.asarray(1 - truth.max(-1))
+        return 1 - highest(truth)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Symmetry:
     # (replicates, cells or 1). Added to a class, modulo `classes`. In regression, 1 negates y.
     label_shifts: Array
     classes: int
+    is_identity: bool
 
     @classmethod
     def draw(
@@ -37,16 +38,16 @@ class Symmetry:
         dim = distribution.dim
         cells = distribution.cells
         classes = distribution.classes
-        u = stream.uniforms("symmetry", 2 * dim + max(cells, 1))
-        if literal:
-            u = np.zeros_like(u)
+        width = 2 * dim + max(cells, 1)
+        u = np.zeros((stream.count, width)) if literal else stream.uniforms("symmetry", width)
         reflected = (u[:, :dim] > 0.5) & (cells == 0)  # The number of a cell is never reflected.
         signs = np.where(reflected, -1.0, 1.0)
         order = _shuffle(u[:, dim : 2 * dim], distribution.layout)
         label_shifts = (u[:, 2 * dim :] * (classes or 2)).astype(np.intp)
         if not relabel:
             label_shifts[:] = 0
-        return cls(signs, distribution.centre * (1 - signs), order, label_shifts, classes)
+        offsets = distribution.centre * (1 - signs)
+        return cls(signs, offsets, order, label_shifts, classes, is_identity=literal)
 
     @property
     def label_signs(self) -> Array:
@@ -55,6 +56,8 @@ class Symmetry:
 
     def show_inputs(self, X: Array) -> Array:
         """The inputs as a method sees them."""
+        if self.is_identity:
+            return np.ascontiguousarray(X.swapaxes(1, 2)).swapaxes(1, 2)
         replicate = np.arange(len(X))[:, None]
         columns = X.swapaxes(1, 2)[replicate, self.order]
         columns *= self.signs[replicate, self.order, None]
@@ -75,6 +78,8 @@ class Symmetry:
         label_shifts = self._shifts_at(X)
         if not self.classes:
             return Conditional(truth.mean * _signs(label_shifts), truth.spread, truth.noise)
+        if self.is_identity and truth.ndim == 3:
+            return truth
         columns = np.moveaxis(truth if truth.ndim == 3 else truth[None], -1, 0)
         shown = columns
         for shift in range(1, self.classes):
@@ -83,6 +88,8 @@ class Symmetry:
 
     def labels_undone(self) -> "Symmetry":
         """A symmetry that shows labels, once shown by this one, as the distribution's own."""
+        if self.is_identity:
+            return self
         return replace(self, label_shifts=-self.label_shifts % (self.classes or 2))
 
     def undo_boxes(self, lower: Array, upper: Array) -> tuple[Array, Array]:

@@ -10,7 +10,14 @@ import numpy as np
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
-from .copying import comes_from, constructor_parameters, copy_with_parts, duplicate, forget_fit
+from .copying import (
+    comes_from,
+    constructor_parameters,
+    copier,
+    copy_with_parts,
+    duplicate,
+    forget_fit,
+)
 from .entropy import SEED_NAMES, is_seed_name
 from .learner import Keywords, Learner
 from .one_by_one import OneByOne
@@ -193,9 +200,11 @@ def _keep_catboost_from_writing(member: Any) -> None:
 
 
 def _fitting_copies(prototype: Any, samples: Samples) -> Callable[[Array, Array, int], Any]:
+    new_copy = copier(prototype)
+
     def fit(X: Array, y: Array, seed: int) -> Any:
         classes = int(y.max()) + 1 if samples.classes else 0
-        estimator = duplicate(prototype)
+        estimator = new_copy()
         estimator.fit(X, y)
         return Predictor(estimator, classes, samples.probabilities)
 

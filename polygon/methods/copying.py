@@ -8,16 +8,30 @@ import copy
 import dis
 import inspect
 import keyword
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 # Where scikit-learn keeps `set_output`, `set_fit_request` and callbacks.
 _PRIVATE_SETTINGS = ("_sklearn_output_config", "_metadata_request", "_skl_callbacks")
+_IMMUTABLE = (type(None), bool, int, float, str)
 
 
 def duplicate(value: Any) -> Any:
     return copy_with_parts(value)[0]
+
+
+def copier(prototype: Any) -> Callable[[], Any]:
+    """A function that makes deep copies of an estimator, by the quickest way that does so.
+
+    One of scikit-learn's own whose settings are all plain values has nothing to copy in depth.
+    """
+    is_plain = all(type(value) in _IMMUTABLE for value in _state(prototype).values())
+    if is_plain and comes_from("sklearn", prototype):
+        return partial(copy.copy, prototype)
+    return partial(duplicate, prototype)
 
 
 def copy_with_parts(value: Any) -> tuple[Any, list[Any]]:

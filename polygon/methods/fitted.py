@@ -253,7 +253,10 @@ class _UsersAnswers(Answers):
         if last is None or len(last.inputs) < len(self.X):
             return None
         tail = last.inputs[-len(self.X) :]
-        return last if np.array_equal(tail, self.fitted.encoded(self.X), equal_nan=True) else None
+        asked = self.fitted.encoded(self.X)
+        if np.array_equal(tail, asked):  # Far quicker than the comparison that allows for gaps.
+            return last
+        return last if np.array_equal(tail, asked, equal_nan=True) else None
 
     def _ask(self, predict: Callable[[Array], Any]) -> Array:
         """A plain function serves for labels and probabilities alike, and is called once."""

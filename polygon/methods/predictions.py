@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..tasks.arrays import Array, decide
+from ..tasks.arrays import Array, decide, total, two_columns
 
 _ROUNDING = 1e-6  # How far single precision may carry a probability outside [0, 1].
 _ROUNDING_OF_SUM = 1e-4
@@ -35,7 +35,7 @@ def as_numbers(predicted: Any, rows: int, classes: int) -> Array:
         raise BadPrediction(f"wrong shape {given.shape}; expected {' or '.join(map(str, shapes))}")
     if given.dtype.kind not in "biuf":
         raise BadPrediction(f"predictions must be numbers, not {given.dtype}")
-    if not np.isfinite(given).all():
+    if given.dtype.kind == "f" and not np.isfinite(given).all():
         raise BadPrediction("predictions hold NaN or infinity")
     return given.copy()
 
@@ -82,6 +82,8 @@ def as_labels(given: Array, classes: int) -> Array:
     """The class of each row: as it is given, or the most probable."""
     if given.ndim == 2 or _is_chance_of_one(given):
         return decide(_columns(given, classes))
+    if given.dtype.kind != "f" and given.min() >= 0 and given.max() < classes:
+        return given.astype(np.intp)
     wrong = (given != np.floor(given)) | (given < 0) | (given >= classes)
     if wrong.any():
         raise BadPrediction(f"unknown label {given[wrong][0]}; the classes are 0..{classes - 1}")
@@ -101,14 +103,17 @@ def as_probabilities(given: Array, classes: int) -> Array:
 
 def over_all_classes(given: Array, present: Array, classes: int) -> Array:
     """Probabilities of the classes that are `present` in a sample, with 0 for the others."""
-    full = np.zeros((len(given), classes))
-    full[:, present] = as_probabilities(given, len(present))
-    return np.asarray(full / full.sum(1, keepdims=True))
+    full = as_probabilities(given, len(present))
+    if len(present) < classes:
+        columns = full
+        full = np.zeros((len(given), classes))
+        full[:, present] = columns
+    return np.asarray(full / total(full)[:, None])
 
 
 def _is_chance_of_one(given: Array) -> bool:
     """Zeros and ones alone are read as labels, which for two classes comes to the same."""
-    return given.dtype.kind == "f" and _in_range(given) and bool((given % 1).any())
+    return given.dtype.kind == "f" and _in_range(given) and bool((given != np.floor(given)).any())
 
 
 def _in_range(given: Array) -> bool:
@@ -123,7 +128,7 @@ def _columns(given: Array, classes: int) -> Array:
                 f"one probability for each row cannot describe {classes} classes; give a column "
                 "for each class, or register the method with binary=True"
             )
-        columns = np.column_stack([1 - columns, columns])
-    if not _in_range(columns) or np.abs(columns.sum(1) - 1).max() > _ROUNDING_OF_SUM:
+        columns = two_columns(columns)
+    if not _in_range(columns) or np.abs(total(columns) - 1).max() > _ROUNDING_OF_SUM:
         raise BadPrediction("probabilities must lie in [0, 1], and each row must sum to 1")
     return np.asarray(np.maximum(columns, 0))

@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 from drawing import draw, method
 from sklearn.base import is_classifier
+from sklearn.exceptions import NotFittedError
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.random_projection import GaussianRandomProjection
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from sklearn.utils import all_estimators
 
 import polygon
+from polygon.methods.copying import copier
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 CLASSES = dict(all_estimators())
@@ -103,3 +105,15 @@ def test_those_that_need_several_targets_fail_as_in_a_loop(name):
         estimator.fit(samples.X[0], samples.y[0])
     with pytest.raises(own.type, match=re.escape(str(own.value))):
         method("mine").fit(samples).predict(samples.X)
+
+
+def test_no_fit_reaches_the_prototype_or_the_next_copy():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20, 2))
+    for prototype in (Ridge(alpha=3), make_pipeline(Ridge(alpha=3))):
+        new_copy = copier(prototype)
+        fitted = new_copy().fit(X, X[:, 0])
+        assert fitted.predict(X) == pytest.approx(Ridge(alpha=3).fit(X, X[:, 0]).predict(X))
+        for unfitted in (prototype, new_copy()):
+            with pytest.raises(NotFittedError):
+                unfitted.predict(X)
