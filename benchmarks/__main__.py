@@ -9,6 +9,7 @@ from .harness import compile_package
 
 SECTIONS = [
     "fits",
+    "controls",
     "speed",
     "peer",
     "throughput",

@@ -18,7 +18,8 @@ KINDS = {
     "tuned on": (
         profiles,
         "peaked flat spike hidden twins cusp cliff collapsing rarely_collapsing confined "
-        "shifting_collapse frequent_collapse plateau ridge crescent rising_diagonal roof tilted_hill",
+        "shifting_collapse frequent_collapse plateau ridge crescent rising_diagonal roof "
+        "tilted_hill",
     ),
 }
 

@@ -3,7 +3,7 @@
 import sys
 from math import ceil
 from pathlib import Path
-from statistics import NormalDist, geometric_mean
+from statistics import NormalDist, geometric_mean, median
 
 import numpy as np
 
@@ -16,12 +16,18 @@ from .harness import HERE, fresh, show, timed
 
 SCALED = True
 PILOT = 100
+RUNS = 3
+WHOLE = [("model-b", "tree", 0.002), ("gaussians", "k-NN", 0.002), ("model-a", "fisher", 0.001)]
 Z = NormalDist().inv_cdf(1 - 0.025 / 21)
 OWN = [
     (unit, name) for name in ("tree", "k-NN", "SVM", "linear", "forest") for unit in baseline.GRIDS
 ]
 BUILT_IN = [(u, name) for name in ("tree", "fisher", "quadratic") for u in list(baseline.GRIDS)[:3]]
 BUILT_IN += [("fried", "ols")]
+
+
+def loop_seconds(unit, name, replicates):
+    return timed(sys.executable, HERE / "baseline.py", unit, name, replicates).seconds
 
 
 def joblib_loop(unit, name, precision, full=False):
@@ -43,9 +49,7 @@ def joblib_loop(unit, name, precision, full=False):
         k: pilot.seconds + found["loop"] * (count / PILOT - 1) for k, count in counts.items()
     }
     if full:
-        seconds["all"] = timed(
-            sys.executable, HERE / "baseline.py", unit, name, counts["all"]
-        ).seconds
+        seconds = {k: loop_seconds(unit, name, count) for k, count in counts.items()}
     return counts, seconds
 
 
@@ -62,25 +66,43 @@ def polygon_run(unit, name, precision, own):
     return run
 
 
+def side_by_side(unit, name, precision, own, full):
+    counts, seconds = joblib_loop(unit, name, precision, full)
+    run = polygon_run(unit, name, precision, own)
+    return {
+        "loop fits": 21 * counts["worst"],
+        "loop s": seconds["worst"],
+        "Polygon fits": run.rows[0]["replicates"],
+        "Polygon s": run.seconds,
+        "ratio": seconds["worst"] / run.seconds,
+        "ratio, all points precise": seconds["all"] / run.seconds,
+    }
+
+
+def ratios(pairs, precision, own, full):
+    """The median of several runs for each pair, and of their geometric means over the pairs."""
+    runs = [[side_by_side(*pair, precision, own, full) for pair in pairs] for _ in range(RUNS)]
+    rows = [
+        {"method": name, "unit": unit} | {key: median(one[key] for one in same) for key in same[0]}
+        for (unit, name), same in zip(pairs, zip(*runs, strict=True), strict=True)
+    ]
+    overall = {
+        key: median(geometric_mean(row[key] for row in run) for run in runs)
+        for key in ("ratio", "ratio, all points precise")
+    }
+    return [*rows, {"method": "geometric mean", **overall}]
+
+
+def scaling_of_loop(unit, name, precision):
+    counts, seconds = joblib_loop(unit, name, precision)
+    whole = loop_seconds(unit, name, counts["worst"])
+    return {"method": name, "unit": unit, "scaled s": seconds["worst"], "whole s": whole}
+
+
 def main(full=False):
     fresh("run", "--unit", "model-b", "--method", "tree", "--replicates", 2)  # Compiles it, once.
-    for pairs, precision, own in ((OWN, 0.002, True), (BUILT_IN, 0.001, False)):
-        rows = []
-        for unit, name in pairs:
-            counts, seconds = joblib_loop(unit, name, precision, full)
-            run = polygon_run(unit, name, precision, own)
-            rows.append(
-                {
-                    "method": name,
-                    "unit": unit,
-                    "loop fits": 21 * counts["all"],
-                    "loop s": seconds["all"],
-                    "Polygon fits": run.rows[0]["replicates"],
-                    "Polygon s": run.seconds,
-                    "ratio": seconds["all"] / run.seconds,
-                    "ratio, worst point known": seconds["worst"] / run.seconds,
-                }
-            )
-        means = {k: geometric_mean(row[k] for row in rows) for k in rows[0] if "ratio" in k}
+    for pairs, precision, own in ((BUILT_IN, 0.001, False), (OWN, 0.002, True)):
         print(f"{'Own estimators' if own else 'Built-in methods'} at precision {precision}:\n")
-        show([*rows, {"method": "geometric mean", **means}])
+        show(ratios(pairs, precision, own, full))
+    print("The loop's time as scaled from its pilot, and when it is run whole:\n")
+    show([scaling_of_loop(*row) for row in WHOLE])
