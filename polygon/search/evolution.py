@@ -27,7 +27,7 @@ _SHORTLIST = 0.04  # For a second look at the best that were screened.
 _STAGES = (0.27, 0.22, 0.29)  # For three climbs, for two, and for one.
 _JUDGING = 0.02  # For the climbs' centres, after each stage.
 
-_MORE_SCREENINGS = 4
+_MOST_SCREENINGS = 6
 _POPULATION = 12
 _MOST_GENERATIONS = 60  # In a stage. Beyond that, generations grow in size and in replicates.
 _MOST_SCREENED = 1000  # Beyond that, each gets more replicates.
@@ -61,15 +61,10 @@ def evolve(
     """
     shortcut = shortcut or Shortcut(source, 1.0)
     rng = np.random.default_rng(seed % 2**64)
+    spent_before = rounds.spent
     starts = yield from _screen(source, spaces, replicates, per_point, rng, rounds)
-    left = replicates
-    for _ in range(_MORE_SCREENINGS):
-        # Where the contrast is exactly 0 there is nothing to climb, so look elsewhere instead.
-        if not starts or starts[0].values.x.any():
-            break
-        starts = yield from _screen(source, spaces, replicates, per_point, rng, rounds)
-        left -= int(replicates * (_SCREENING + _SHORTLIST) / (1 - _SCREENING - _SHORTLIST))
-
+    # The later shares shrink if the screening has taken more than its own.
+    left = (replicates - (rounds.spent - spent_before)) / (1 - _SCREENING - _SHORTLIST)
     affordable = left / shortcut.cost
     surplus = _STAGES[-1] * affordable / (_MOST_GENERATIONS * _POPULATION * per_point)
     population = int(_POPULATION * sqrt(max(surplus, 1)))
@@ -109,9 +104,14 @@ def _screen(
     """The best of some random points, one for each climb."""
     allowed = int(_SCREENING * replicates)
     count = max(per_point, ceil(allowed / _MOST_SCREENED))
-    drawn = [spaces[index % len(spaces)] for index in range(max(allowed // count, 1))]
-    candidates = [(space, random_point(space, rng)) for space in drawn]
-    screened = yield from _ranked(source, candidates, count, rounds)
+    for _ in range(_MOST_SCREENINGS):
+        drawn = [spaces[index % len(spaces)] for index in range(max(allowed // count, 1))]
+        candidates = [(space, random_point(space, rng)) for space in drawn]
+        screened = yield from _ranked(source, candidates, count, rounds)
+        if not screened or screened[0].values.x.any():
+            break
+        # Where the contrast is exactly 0 there is nothing to climb, so look at more points instead.
+        count = ceil(allowed / _MOST_SCREENED)
 
     allowed = int(_SHORTLIST * replicates)
     shortlist = [(peak.space, peak.point) for peak in screened[: ceil(sqrt(allowed)) + 1]]

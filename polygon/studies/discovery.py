@@ -60,7 +60,8 @@ def discover_distributions(
         rivals=tuple(map(run.plan.versions.of_configured, rivals)),
         details={"against": labels, "loses": loses, "families": [unit.label for unit in units]},
     )
-    (searched,) = run.execute([Job(question, search.steps())])
+    job = Job(question, search.steps(), lambda: search.budget // len(search.methods))
+    (searched,) = run.execute([job])
     study = "trails" if loses else "leads"
     finalists = run.record(
         searched,

@@ -1,7 +1,7 @@
 """The score on a unit too wide for a grid: the excess at the worst distribution found."""
 
 from dataclasses import replace
-from math import ceil, inf, sqrt
+from math import ceil, inf, isinf, sqrt
 
 from ..engine.question import unit_label
 from ..records import Outcome
@@ -34,7 +34,7 @@ def worst_found(source: Excess, space: Space, goal: Goal, seed: int) -> Steps[Ou
     allowed = min(max(ceil(_EFFORT / goal.precision), FEWEST_REPLICATES), goal.budget // 2)
     peak, *_ = yield from evolve(source, [space], allowed, seed, rounds, per_point=_PER_POINT)
 
-    half_width = goal.precision * goal.scale(peak.values.mean)
+    half_width = goal.half_width(peak.values.mean)
     sd = peak.values.se * sqrt(len(peak.values))
     wanted = max(ceil((2.5 * sd / half_width) ** 2), ceil(1 / goal.precision), _FEWEST_FRESH)
     count = min(wanted, (goal.budget - rounds.spent) // 2)
@@ -47,7 +47,7 @@ def worst_found(source: Excess, space: Space, goal: Goal, seed: int) -> Steps[Ou
     return Outcome(
         status="ok" if count == wanted else "imprecise",
         score=fresh.mean,
-        lower=fresh.lower(ALPHA),
+        lower=-inf if isinf(fresh.floor) and not fresh.cleared else fresh.lower(ALPHA),
         worst=peak.point,
         replicates=rounds.spent + rounds.used - count,
         profile=[source.profile_point(worst, seen[worst])],

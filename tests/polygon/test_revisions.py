@@ -38,9 +38,9 @@ def method_output(method):
     return (method.fit(samples).predict(new) @ state.uniform(size=60) / 60).tolist()
 
 
-@pytest.mark.parametrize("name", sorted(UNITS.all()))
+@pytest.mark.parametrize("name", sorted(UNITS.all() | UNITS.unlisted))
 def test_a_unit_keeps_its_law(name):
-    unit = UNITS.all()[name]
+    unit = UNITS.pick(name).registered
     key = f"unit {name} r{unit.revision}"
     output = unit_output(unit)
     assert output == pytest.approx(RECORDED.get(key), rel=1e-9), json.dumps({key: output})

@@ -93,7 +93,8 @@ def test_a_verdict_and_the_report_cite_it_and_name_the_rivals(quadratic):
     assert verdicts["quadratic"] == f"{cited} (not tried against majority)"
     assert "justified" not in verdicts["fisher"]
     page = polygon.report(store).read_text()
-    assert cited in page and found[0]["sentence"] in page
+    assert cited in page
+    assert found[0]["sentence"] in page
 
 
 @pytest.mark.slow
@@ -223,8 +224,11 @@ def test_no_margin_is_found_where_there_is_none(method, rival):
 def test_a_planted_weakness_that_the_catalogue_does_not_show_is_found():
     discovery.register_methods()
     assert discovery.trapped_in_catalogue(samples=2) == 0
-    searches = [discovery.finalists("planted", ["plain"], seed, loses=True) for seed in range(3)]
-    assert sum(own[0][1].is_above_zero for own in searches) >= 2
+    family = "wide-mixture:points=32"
+    searches = (
+        discovery.finalists("planted", ["plain"], seed, 3000, family, loses=True) for seed in (0, 1)
+    )
+    assert any(own[0][1].lower > 0.3 for own in searches)
 
 
 def test_the_confirmation_uses_no_sample_of_the_search_and_keeps_the_budget():
