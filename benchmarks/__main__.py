@@ -31,7 +31,7 @@ SECTIONS = [
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-parser.add_argument("--full", action="store_true", help="run peers to their whole count (hours)")
+parser.add_argument("--full", action="store_true", help="run whole counts and budgets (hours)")
 arguments = parser.parse_args()
 unknown = set(arguments.sections) - set(SECTIONS)
 if unknown:

@@ -4,6 +4,8 @@ The real job is run on real fits, but in this process, since a cluster for each 
 longer to start than the search takes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -23,13 +25,20 @@ from polygon.tasks.space import grid
 
 from .harness import show
 
-SEEDS = 40
-BUDGET = 2000
+SCALED = 10  # With --full, everything has so many times the seeds.
 # Margins that a plain CMA-ES found among mixtures of six round Gaussians, in 3,120 samples.
 SKETCH = {"tree": 0.205, "quadratic": 0.091, "histogram": 0.029, "fisher": 0.016}
 SEARCHED = 3120
 FRESH = 400
-CONTESTS = 3
+
+
+class Case(NamedTuple):
+    name: str
+    method: str
+    rival: str
+    loses: bool = False
+    budget: int = 1000
+    seeds: int = 20
 
 
 def columns_of(experiment, point, replicates):
@@ -49,7 +58,7 @@ def answer(need):
     return columns_of(experiment, need.point, range(need.first, need.replicates))
 
 
-def finalists(method, rivals, seed, budget=BUDGET, family=None, loses=False, answer=answer):
+def finalists(method, rivals, seed, budget, family=None, loses=False, answer=answer):
     """Each finalist's unit and outcome, the best first."""
     methods = [one_method(spec) for spec in (method, *rivals)]
     run = Run("discover", Options(seed=seed, budget=budget))
@@ -118,23 +127,22 @@ def trapped_in_catalogue(samples=10):
     return max(shares)
 
 
-def rates(seeds=SEEDS):
+def rates(times):
     register_methods()
-    cases = {
-        "a copy of itself": ("plain", "plain", False),
-        "a random method, and its copy on other random numbers": (
-            "jittered",
-            "jittered-copy",
-            False,
-        ),
-        "a rule that is better everywhere, by 0.01": ("shifted", "mean", False),
-        "a planted weakness, with --loses": ("planted", "plain", True),
-    }
+    cases = [
+        Case("a copy of itself", "plain", "plain"),
+        Case("a random method's copy, on other random numbers", "jittered", "jittered-copy"),
+        Case("a rule that is better everywhere, by 0.01", "shifted", "mean"),
+        Case("a planted weakness", "planted", "plain", loses=True, budget=6000, seeds=10),
+    ]
     rows = []
-    for case, (method, rival, loses) in cases.items():
-        searches = (finalists(method, [rival], seed, loses=loses) for seed in range(seeds))
-        found = sum(any(outcome.is_above_zero for _, outcome in own) for own in searches)
-        rows.append({"against": case, "seeds": seeds, "found": found})
+    for case in cases:
+        seeds = case.seeds * times
+        found = 0
+        for seed in range(seeds):
+            own = finalists(case.method, [case.rival], seed, case.budget, loses=case.loses)
+            found += any(outcome.is_above_zero for _, outcome in own)
+        rows.append({"case": case.name, "fits": case.budget, "seeds": seeds, "found": found})
     return rows
 
 
@@ -164,7 +172,7 @@ def random_search(seed):
     return found
 
 
-def contest(seeds=CONTESTS):
+def contest(seeds):
     at_random = [random_search(seed) for seed in range(seeds)]
     budget = (SEARCHED + FRESH) * len(SKETCH)
     rows = []
@@ -184,8 +192,9 @@ def contest(seeds=CONTESTS):
     return rows
 
 
-def main():
-    show(rates())
+def main(full=False):
+    times = SCALED if full else 1
+    show(rates(times))
     trapped = trapped_in_catalogue()
     print(f"No point of the catalogue springs the trap in over {trapped:.0%} of samples.\n")
-    show(contest())
+    show(contest(2 * times))

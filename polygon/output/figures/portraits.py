@@ -13,7 +13,7 @@ from ...specs import Configured
 from ...studies.portraits import Portrait, portrait_of
 from ...tasks.arrays import Array
 from ...tasks.unit import Unit
-from .canvas import Canvas, Drawing, Panel
+from .canvas import Canvas, Drawing, Panel, limits
 from .looks import GREY, INK, Look, style
 
 _SIDE = 1.9  # Of a panel, in inches.
@@ -95,7 +95,9 @@ def _shades(portrait: Portrait) -> tuple[Colormap, Normalize]:
         return tints, Normalize(-0.5, classes - 0.5)
     if classes:
         return _TWO_CLASSES, Normalize(0, 1)
-    return _NUMBERS, Normalize(portrait.y.min(), portrait.y.max())
+    middle = portrait.y.mean()
+    reach = np.abs(portrait.y - middle).max()
+    return _NUMBERS, Normalize(middle - reach, middle + reach)
 
 
 def _draw_boundary(
@@ -112,6 +114,7 @@ def _draw_boundary(
 def _draw_curves(axes: Axes, portrait: Portrait, rule: Array | None) -> None:
     """With one input: y against it."""
     (ticks,) = portrait.slice.ticks
+    axes.set_ylim(limits(portrait.y.tolist()))
     axes.plot(portrait.places, portrait.y, linestyle="none", marker=".", color=GREY)
     if portrait.truth is not None:
         axes.plot(ticks, portrait.truth, linestyle="dashed", color=style(0)["color"])
