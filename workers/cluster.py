@@ -3,6 +3,7 @@
 Whatever befalls a worker is dealt with here. A caller sees only results and faults of its own code.
 """
 
+import asyncio
 import pickle
 import queue
 import sys
@@ -138,7 +139,7 @@ class Cluster:
             self._dispatcher.withdraw_all()
             if self._client.status == "running":
                 with suppress(OSError):
-                    self._client.sync(self._stop_watching, callback_timeout=_RELEASE_SECONDS)
+                    self._client.sync(self._stop_watching, callback_timeout=2 * _RELEASE_SECONDS)
             release_pool(self._session)
 
     async def _start_watching(self) -> None:
@@ -155,7 +156,12 @@ class Cluster:
         workers = self._surveyor.latest.workers
         awake = [address for address, worker in workers.items() if not worker.frozen]
         request = pickle.dumps((release_pool, self._session))
-        await self._client.run(run_on_worker, request, workers=awake, on_error="ignore")
+        releasing = self._client.run(run_on_worker, request, workers=awake, on_error="ignore")
+        try:
+            await asyncio.wait_for(releasing, _RELEASE_SECONDS)
+        except TimeoutError:
+            await self._surveyor.look()
+            self._roster.name_late(self._surveyor.latest)
 
     def _threads_by_worker(self) -> list[int]:
         return [worker.threads for worker in self._surveyor.latest.workers.values()]

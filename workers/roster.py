@@ -63,7 +63,7 @@ class Roster:
         for address, worker in survey.workers.items():
             was_frozen = address in before and before[address].frozen
             if worker.frozen and not was_frozen:
-                self._say(f"Set aside: the worker at {address} has stopped responding")
+                self._name_frozen(address)
             elif was_frozen and not worker.frozen:
                 self._say(f"The worker at {address} responds again.")
         if before and not survey.workers:
@@ -78,6 +78,12 @@ class Roster:
         elif self._jobs_ended_at is None:
             self._jobs_ended_at = time.monotonic()
         self._count()
+
+    def name_late(self, survey: Survey) -> None:
+        """As a run ends, name the silent workers that it was too short to find frozen."""
+        for address, worker in survey.workers.items():
+            if worker.late and self.answers(address):
+                self._name_frozen(address)
 
     def set_aside(self, address: str, problem: str, *, in_trial: bool = False) -> None:
         """Note a fault. The other tasks that a worker had when it was set aside do not count."""
@@ -130,6 +136,9 @@ class Roster:
             if len(named) > _NAMED_IN_ERROR:
                 named[_NAMED_IN_ERROR:] = [f"{len(named) - _NAMED_IN_ERROR} more have faults"]
             raise ClusterError(f"no worker can do the work: {'; and '.join(named)}")
+
+    def _name_frozen(self, address: str) -> None:
+        self._say(f"Set aside: the worker at {address} has stopped responding")
 
     def _faulty(self) -> dict[str, _Record]:
         return {

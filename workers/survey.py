@@ -23,6 +23,7 @@ class Worker:
     name: Any
     threads: int
     frozen: bool = False
+    late: bool = False  # Whether it has missed some heartbeats, if too few to be called frozen.
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,12 @@ class Surveyor:
         silences = self._silences.update(described, step)
         longest = max(FROZEN_SECONDS, _MISSED_HEARTBEATS * self._interval)
         workers = {
-            address: Worker(facts["name"], facts["nthreads"], silences[address] >= longest)
+            address: Worker(
+                facts["name"],
+                facts["nthreads"],
+                frozen=silences[address] >= longest,
+                late=silences[address] >= 2 * self._interval,
+            )
             for address, facts in described.items()
         }
         self._names_seen.update(worker.name for worker in workers.values())

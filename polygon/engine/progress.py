@@ -25,7 +25,7 @@ class Progress:
         self._replicates = 0
         self._started = time.monotonic()
         self._logged = self._started
-        self._was_waiting = False
+        self._has_seen_cluster = False
         self._bar: Any = None
         if shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
             self._start_bar()
@@ -49,10 +49,10 @@ class Progress:
         self._told.update(new)
 
     def waiting(self, no_workers: bool) -> None:
-        """Say once, each time it happens, that the cluster is empty."""
-        if no_workers and not self._was_waiting:
+        """Say if the cluster is empty at first. It tells by itself of workers that it loses."""
+        if no_workers and not self._has_seen_cluster:
             print("The cluster has no workers yet; waiting for one to join.", file=sys.stderr)
-        self._was_waiting = no_workers
+        self._has_seen_cluster = True
 
     def update(self, finished: int) -> None:
         """Count the results that have just been finished, and show the state of the run."""

@@ -175,6 +175,19 @@ def test_a_stalled_scheduler_is_told_of_and_freezes_no_worker(pair, monkeypatch,
     assert "The scheduler has stopped responding" in said and not named(said)
 
 
+def test_a_short_run_names_a_worker_that_froze_just_before_it(pair, capsys):
+    frozen = pair.workers[1]
+    request = {"units": "model-b", "methods": "fisher", "replicates": 8}
+    expected = scores(polygon.run(**request))
+    frozen.process.suspend()
+    try:
+        found = polygon.run(**request, scheduler=pair.address)
+    finally:
+        frozen.process.resume()
+    assert scores(found) == expected
+    assert named(capsys.readouterr().err) == {address(frozen)}
+
+
 def test_replies_that_a_frozen_worker_holds_delay_no_others_for_good(pair):
     well, frozen = pair.workers
     with Client(pair.address, set_as_default=False) as client:
