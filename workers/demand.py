@@ -6,6 +6,7 @@ with the client, even one that is killed.
 """
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -18,12 +19,15 @@ _REPORT_SECONDS = 2
 _MEMORY_SECONDS = 20  # A search's queue empties between rounds, and no job should be lost by that.
 
 
-def _define_set_duration() -> Callable[..., None]:
+def _define_set_duration() -> Callable[..., bool]:
     """Define a function that Dask sends by value, as the scheduler may have no Polygon."""
 
-    def set_duration(key: str, seconds: float, dask_scheduler: Any) -> None:
-        if task := dask_scheduler.tasks.get(key):
+    def set_duration(key: str, seconds: float, dask_scheduler: Any) -> bool:
+        """Set the expected time of all tasks that are named like `key`, if it has arrived yet."""
+        task = dask_scheduler.tasks.get(key)
+        if task:
             task.prefix.duration_average = seconds
+        return task is not None
 
     return set_duration
 
@@ -42,6 +46,7 @@ class Demand:
         self._placeholders: list[Any] = []
         self._recent: deque[tuple[float, float]] = deque()
         self._threads_per_worker = 1.0
+        self._shown_seconds = 0.0
 
     async def keep_reporting(self, threads_by_worker: Callable[[], list[int]]) -> None:
         try:
@@ -66,8 +71,11 @@ class Demand:
             self._placeholders = self._client.map(
                 int, range(_PLACEHOLDERS), key=keys, resources={self._name: 1}
             )
+        if math.isclose(seconds, self._shown_seconds, rel_tol=0.2):  # The scheduler logs each call.
+            return
         key = self._placeholders[0].key
-        await self._client.run_on_scheduler(_set_duration, key, seconds / _PLACEHOLDERS)
+        if await self._client.run_on_scheduler(_set_duration, key, seconds / _PLACEHOLDERS):
+            self._shown_seconds = seconds
 
     def _recent_peak(self) -> float:
         now = time.monotonic()

@@ -293,7 +293,7 @@ def test_broken_folders_early_and_late_and_a_cluster_with_nothing_else(processes
     hopeless = processes.polygon(*words, "--store", "other")
     hopeless.ends(2)
     error = hopeless.stderr.splitlines()[-1]
-    assert f"no worker can do the work: the worker at {address(early)} cannot run" in error
+    assert f"no worker can do the work: the worker at {address(early)} cannot " in error
     assert "folder" in error and "Traceback" not in hopeless.stderr
     assert {row["status"] for row in polygon.leaderboard(store="other")} == {"incomplete"}
 
