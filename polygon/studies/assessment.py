@@ -25,7 +25,7 @@ from ..tables.subsets import first_rows, with_rows
 from ..tables.units import layout_of, real_unit, unit_name
 from ..tasks.unit import Unit
 from .scores import score_jobs
-from .selection import misfit, pick_methods
+from .selection import check_run_size, misfit, pick_methods
 from .table_intervals import estimate
 
 TASKIN_Q = 50
@@ -69,6 +69,7 @@ def assess_table(
         )
     elif stand_in:
         distinct = table if design.groups is None else with_rows(table, first_rows(design.groups))
+        check_run_size(len(sizes), len(chosen))
         units = _stand_ins(distinct, sizes, {"loss": loss, **settings} if loss else {})
         suited = [method for method in chosen if _suits_stand_ins(method.value, table)]
         notes += [
