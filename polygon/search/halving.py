@@ -98,7 +98,7 @@ class Halving:
         return bump.points[int(means.argmax())]
 
     def _place(self, point: str) -> float:
-        return float(self._cube.position(point)[0])
+        return float(self._cube.position(point).sum())  # There is one axis, or none.
 
     def _gaps(self, bump: Bump) -> list[float]:
         point, *beside = bump.points
