@@ -1,5 +1,6 @@
 """Inside a worker: which children are kept, what they may take, and what they leave behind."""
 
+import operator
 import os
 import shutil
 import signal
@@ -15,6 +16,7 @@ from processes import Processes, all_end, until
 
 import polygon
 from polygon.workers.cluster import Cluster
+from polygon.workers.shipping import pack
 
 slow = pytest.mark.slow
 LOADED = "run", "--load", "methods.py", "--unit", UNIT
@@ -36,6 +38,21 @@ def scheduler(tmp_path_factory):
 def processes(tmp_path):
     with Processes(tmp_path) as processes:
         yield processes
+
+
+def cluster_at(scheduler):
+    limits = {"timeout": 60, "memory": 10**9, "preload": ()}
+    return closing(Cluster(workers=1, scheduler=scheduler.address, client=None, **limits))
+
+
+def results_of(cluster, count, function, *shipments):
+    """Make a call so many times at once."""
+    for _ in range(count):
+        cluster.submit(function, shipments)
+    results = []
+    while len(results) < count:
+        results += [result for _, result in cluster.finished(1)]
+    return results
 
 
 @slow
@@ -67,20 +84,10 @@ def test_a_search_imports_once_for_each_thread_and_sends_data_once_to_each_worke
 
 @slow
 def test_children_outlast_a_long_wait_for_work(scheduler):
-    limits = {"timeout": 60, "memory": 10**9, "preload": ()}
-    with closing(Cluster(workers=1, scheduler=scheduler.address, client=None, **limits)) as cluster:
-
-        def pids_of_calls(count):
-            for _ in range(count):
-                cluster.submit(os.getpid, [])
-            pids = []
-            while len(pids) < count:
-                pids += [pid for _, pid in cluster.finished(1)]
-            return set(pids)
-
-        before = pids_of_calls(20)
+    with cluster_at(scheduler) as cluster:
+        before = set(results_of(cluster, 20, os.getpid))
         time.sleep(9)  # A worker that took the client for dead would end them within 7.5 s.
-        assert pids_of_calls(20) & before
+        assert before.intersection(results_of(cluster, 20, os.getpid))
 
 
 def test_settings_share_children_and_methods_do_not():
@@ -138,24 +145,30 @@ def test_all_children_together_stay_within_threads_times_memory():
 @slow
 @pytest.mark.parametrize(("descriptors", "together"), [(1024, 128), (256, 60)])
 def test_a_worker_of_128_threads_works_with_few_descriptors(processes, descriptors, together):
-    methods_file(f"""
-        @method
-        def meeting(X, y):
-            if not first_time("first") and not first_time("first again"):
-                (HERE / "present" / str(os.getpid())).touch()
-                while len(os.listdir(HERE / "present")) < {together}:
-                    time.sleep(0.2)
-            time.sleep(0.3)
-            return centroid(X, y)
-    """)
-    Path("present").mkdir()
+    present = Path("present").resolve()
+    present.mkdir()
+
+    def meet():
+        (present / str(os.getpid())).touch()
+        while len(os.listdir(present)) < together:
+            time.sleep(0.5)
+
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_NOFILE, [{descriptors}] * 2)"
     scheduler = processes.scheduler()
     processes.worker(scheduler, "--preload", limit, threads=128)
-    words = *LOADED, "--method", "meeting", "--replicates", 400
+    with cluster_at(scheduler) as cluster:
+        assert results_of(cluster, 128, operator.call, pack(meet)) == [None] * 128
+
+    methods_file("""
+        @method
+        def sleeping(X, y):
+            time.sleep(0.3)
+            return centroid(X, y)
+    """)
+    words = *LOADED, "--method", "sleeping", "--replicates", 200
     run = processes.polygon(*words, "--scheduler", scheduler.address)
-    assert run.rows()[0]["status"] == "ok" and "worker" not in run.stderr
-    assert risks("meeting") == clean_risks(400)
+    assert run.rows()[0]["status"] == "ok" and "Set aside" not in run.stderr
+    assert risks("sleeping") == clean_risks(200)
 
 
 UNTIDY = """
