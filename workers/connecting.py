@@ -60,7 +60,8 @@ def _start(threads: int, stack: ExitStack) -> "Client":
     stack.callback(client.close)
     # Dask holds messages back for up to 10 ms, to batch them. Each round of a search would wait.
     scheduler: Any = cluster.scheduler
-    for stream in (client.scheduler_comm, *scheduler.stream_comms.values()):
+    streams: list[Any] = [client.scheduler_comm, *scheduler.stream_comms.values()]
+    for stream in streams:
         stream.interval = _BATCHING_SECONDS
     return client
 
