@@ -154,7 +154,7 @@ class Feeder:
 
     def _has_idle_thread(self) -> bool:
         """Whether a thread is idle, besides a few on which needed work can start at once."""
-        kept_free = max(_FEWEST_KEPT_FREE, self._threads // 32)
+        kept_free = max(_FEWEST_KEPT_FREE, self._threads // 64)
         return len(self.flight) < self._threads - kept_free
 
     def _send_guesses(self, cluster: "Cluster") -> None:

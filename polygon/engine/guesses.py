@@ -2,25 +2,26 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from math import ceil
 
 from ..measures.blocks import Span
-from .job import Need
+from .job import Job
 from .memo import Memo
 from .rounds import ActiveJob
 
-# Shares of the way from a need's count to its likely one. Each is reached at every point of every
-# job before the next is begun.
-_STEPS = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
+# How far to go beyond a need: as shares of the way to its likely count, or else of its own count.
+# Each step is taken at every point of every job before the next.
+_STEPS = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1, 3 / 2, 2)
+_FADING = 0.7  # For each round since a point was last needed.
+_LEAST_WEIGHT = 0.4
 
 _Plan = deque[tuple[Memo, Span]]
 
 
 class Guesses:
-    """Without a hint from the job, only the needs of a search (`is_searching`) are guessed at."""
+    """Without a hint from the job, only the needs of a search are guessed at."""
 
-    def __init__(self, is_searching: bool) -> None:
-        self._is_searching = is_searching
+    def __init__(self, is_search: Callable[[Job], bool]) -> None:
+        self._is_search = is_search
         # The jobs at each step, with what is left of it for them. That is worked out on demand.
         self._steps: list[OrderedDict[ActiveJob, _Plan | None]] = [OrderedDict() for _ in _STEPS]
 
@@ -56,22 +57,20 @@ class Guesses:
         return None
 
     def _plan(self, active: ActiveJob, share: float) -> _Plan:
+        wanted = [(need, min(share, 1) * (need.likely - need.replicates)) for need in active.needs]
+        if self._is_search(active.job):
+            # A search may also come back to a point, the less likely the longer it has left it.
+            for need, round_number in reversed(active.latest_needs.values()):
+                count = need.replicates - need.first
+                if not need.likely and not need.may_fail and count > 1:  # One is a constant's.
+                    weight = max(_FADING ** (active.rounds - round_number), _LEAST_WEIGHT)
+                    wanted.append((need, share * weight * count))
         plan: _Plan = deque()
-        for need in active.needs:
-            more = self._likely(active, need) - need.replicates
-            if more > 0:
-                span = Span(need.point, need.replicates, need.replicates + ceil(share * more))
+        for need, more in wanted:
+            if more >= 0.5:
+                span = Span(need.point, need.replicates, need.replicates + round(more))
                 plan.append((active.memos[need.series], span))
         return plan
-
-    def _likely(self, active: ActiveJob, need: Need) -> int:
-        if need.likely:
-            return need.likely
-        count = need.replicates - need.first
-        # Most studies have one round, and a single replicate is that of a constant.
-        if self._is_searching and active.rounds > 1 and count > 1 and not need.may_fail:
-            return need.replicates + count
-        return 0
 
 
 def _is_worth_guessing(memo: Memo) -> bool:

@@ -28,6 +28,8 @@ class ActiveJob:
     memos: dict[Series, Memo] = field(default_factory=dict)  # Of all its needs and hints so far.
     # How many replicates it has asked for, by point and `first`. Series are in order of first use.
     asked: dict[Series, dict[tuple[str, int], int]] = field(default_factory=dict)
+    # The last need at each point of each series, with its round. The most recent is last.
+    latest_needs: dict[tuple[Series, str], tuple[Need, int]] = field(default_factory=dict)
     received: int = 0  # Replicates of its own series.
 
     @property
@@ -133,6 +135,8 @@ class Rounds:
                 active.memos[series] = self._memo(series)
                 self._users[active.memos[series]][active] = None
         for need in real:
+            active.latest_needs.pop((need.series, need.point), None)
+            active.latest_needs[need.series, need.point] = need, active.rounds
             asked = active.asked.setdefault(need.series, {})
             key = need.point, need.first
             asked[key] = max(asked.get(key, 0), need.replicates - need.first)

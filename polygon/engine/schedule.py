@@ -60,7 +60,7 @@ class Schedule:
         self._progress = progress
         self._expected = Expected(plan, log, options)
         self._rounds = Rounds(log, options, failures, self._count_used)
-        self._guesses = Guesses(is_searching=not options.replicates)
+        self._guesses = Guesses(self._expected.is_search)
         # On two cores, the one that a job leaves idle is the client's.
         is_small = not (options.scheduler or options.client) and options.threads <= 2
         self._feeder = Feeder(self._guesses, may_resend=not is_small)
