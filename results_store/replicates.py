@@ -152,13 +152,14 @@ def _encode(labels: SeriesLabels, blocks: list[Block]) -> pa.Table:
         for name, value in vars(labels).items()
     }
     columns["params"] = pa.array([block.params for block in blocks], pa.string()).take(block_of_row)
-    columns["replicate"] = np.concatenate([block.first + np.arange(len(block)) for block in blocks])
+    offsets = np.array([block.first for block in blocks]) - (np.cumsum(lengths) - lengths)
+    columns["replicate"] = np.arange(count) + np.repeat(offsets, lengths)
     failures = [_failure_json(block.failure) for block in blocks]
     columns["failure"] = pa.array(failures, pa.string()).take(block_of_row)
 
     maps: dict[str, dict[str, Sparse]] = {"measurements": {}, "notes": {}}
     for name in dict.fromkeys(name for block in blocks for name in block.measurements):
-        values, present = _joined(blocks, name)
+        values, present = _joined(blocks, lengths, name)
         if name in COMMON:
             columns[name] = pa.array(values, mask=~present)
         elif name.startswith(NOTE):
@@ -180,14 +181,14 @@ def _failure_json(failure: Failure | None) -> str | None:
     return json.dumps({name: values[name] for name in values if name not in _FIELDS_OF_THE_RUN})
 
 
-def _joined(blocks: list[Block], name: str) -> Sparse:
+def _joined(blocks: list[Block], lengths: list[int], name: str) -> Sparse:
     """A measurement of all the blocks, some of which may lack it."""
     present = [name in block.measurements for block in blocks]
     parts = [
-        block.measurements[name] if has else np.zeros(len(block))
-        for block, has in zip(blocks, present, strict=True)
+        block.measurements[name] if has else np.zeros(length)
+        for block, length, has in zip(blocks, lengths, present, strict=True)
     ]
-    return Sparse(np.concatenate(parts), np.repeat(present, [len(block) for block in blocks]))
+    return Sparse(np.concatenate(parts), np.repeat(present, lengths))
 
 
 def _distinct(table: pa.Table) -> pa.Table:

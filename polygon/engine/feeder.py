@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from ..workers.cluster import Cluster
 
 # Seconds.
-_TASK_COST = 0.002  # To the client, and again to Dask's scheduler, which all tasks pass through.
+_TASK_COST = 0.003  # To the client, and again to Dask's scheduler, which all tasks pass through.
 _SHORTEST_TASK = 0.02
 _SHORT_TASK = 0.5  # The longest on a small cluster, and the longest guess on any.
-_LONGEST_TASK = 8.0
+_LONGEST_TASK = 10.0
 _CLIENT_PAUSE = 0.5  # Tasks wait on the cluster to cover this, as the client writes a file.
 _LONGEST_WAIT = 0.2
 _DOUBLING = 3.0  # While a series' first fits are not back, their number doubles this often.
@@ -148,7 +148,7 @@ class Feeder:
         shared = max(self.queued_seconds / self._threads, memo.queued * memo.pace.mean / width) / 2
         work = self.queued_seconds + self.flight.seconds
         # Sending work in tasks of t seconds takes work / t * cost, and the last then takes t.
-        least = min(sqrt(work * _TASK_COST), self._threads * _TASK_COST)
+        least = min(sqrt(work * _TASK_COST), 2 * self._threads * _TASK_COST)
         most = max(self._threads * _TASK_COST / _CLIENT_LOAD, _SHORT_TASK)
         return min(max(shared, least, _SHORTEST_TASK), most, _LONGEST_TASK)
 

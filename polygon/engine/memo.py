@@ -140,6 +140,9 @@ class Memo:
     def _use_if_needed(self, block: Block) -> None:
         state = self._points[block.params]
         stop = block.first + len(block)
+        if state.needed.covers(block.first, stop):
+            self._use(self, block)
+            return
         for part in state.needed.within(block.first, stop):
             self._use(self, block.part(*part))
         for part in state.needed.gaps(block.first, stop):
