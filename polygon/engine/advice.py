@@ -14,7 +14,7 @@ def cheaper(is_search: bool, options: Options) -> str:
     """The option that would cut the cost of a run; nothing if there is none."""
     if is_search:
         coarser = min(2 * (options.precision or defaults.PRECISION), 1)
-        return f"--precision {coarser:g} would take about a third as long."
+        return f"--precision {coarser:g} would take half as long or less."
     if options.replicates and options.replicates >= 4:
         return f"--replicates {options.replicates // 2} would take half as long."
     return ""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cached_property
-from math import sqrt
 from statistics import fmean
 
 from .. import defaults
@@ -16,12 +15,12 @@ from .rounds import ActiveJob
 
 SEARCHES = ("score", "loses", "difference", "estimator")  # The studies with many rounds.
 
-# Fitted to the built-in methods on the built-in units. A search takes about
-# _FLOOR * (replicates of the first round) + _PER_VARIANCE * (deviation / half-width) ** 2.
-_FLOOR = 3.0
-_PER_VARIANCE = 30.0
-_TYPICAL_FITS = 5000  # At the default precision, before anything is known of the variance.
-_TYPICAL_POWER = 1.6  # Of the precision, in that figure.
+# A rule of thumb, from searches on built-in units. With the variance of the risk in units of the
+# scale, a search takes (_PER_POINT * points of the grid + _PER_VARIANCE * variance / p) / p
+# replicates to reach the precision p.
+_PER_POINT = 0.5
+_PER_VARIANCE = 25.0
+_TYPICAL_VARIANCE = 0.03**2
 _STILL_TO_COME = 1.1  # A search that has not ended takes at least this times what it has had.
 
 
@@ -80,12 +79,13 @@ class Expected:
     def _own_figure(self, active: ActiveJob) -> float:
         """What the job itself shows, or 0 if it is too early to tell."""
         job = active.job
-        if not self.is_search(job):
-            return active.count(active.own)
-        if not active.earlier_needs:
+        is_search = self.is_search(job)
+        if is_search and not active.earlier_needs:
             return 0.0
         if job.expected and (figure := job.expected()):
             return figure
+        if not is_search:
+            return active.count(active.own)
         own = [need for need in active.earlier_needs if need.series == active.own]
         measured = [
             active.memos[need.series].at(need.point).columns(need.first, need.replicates)
@@ -96,10 +96,12 @@ class Expected:
         if not risks or job.question.study == "estimator":
             return 0.0
         variance = sum(risk.var() * len(risk) for risk in risks) / sum(map(len, risks))
+        return self._rule_of_thumb(job, float(variance) / job.question.unit.value.loss_scale**2)
+
+    def _rule_of_thumb(self, job: Job, variance: float) -> float:
         precision = self._options.precision or defaults.PRECISION
-        half_width = precision * job.question.unit.value.loss_scale
-        first_round = self._grid_points(job.question) * 0.1 / precision
-        return float(_FLOOR * first_round + _PER_VARIANCE * (sqrt(variance) / half_width) ** 2)
+        for_points = _PER_POINT * self._grid_points(job.question)
+        return (for_points + _PER_VARIANCE * variance / precision) / precision
 
     def _like_others(self, job: Job) -> float:
         """The mean of other jobs on the unit, or else a typical figure."""
@@ -114,8 +116,7 @@ class Expected:
         if job.expected and (figure := job.expected()):
             return figure
         if self.is_search(job):
-            finer = defaults.PRECISION / (options.precision or defaults.PRECISION)
-            return float(_TYPICAL_FITS * finer**_TYPICAL_POWER)
+            return self._rule_of_thumb(job, _TYPICAL_VARIANCE)
         if options.replicates:
             return options.replicates * self._grid_points(job.question)
         study = job.question.study

@@ -72,13 +72,16 @@ class Forecast:
         self._note_pace(active)
         self._expected.ended(active, has_failed)
 
-    def chain(self, active: ActiveJob) -> float:
-        """The least seconds in which a job can end, as each round waits for the one before."""
+    def chain(self, active: ActiveJob, task_seconds: float = 0.0) -> float:
+        """The least seconds in which a job can end, as each round waits for the one before.
+
+        A round takes at least one fit, or one task if those take `task_seconds`.
+        """
         pace = active.memos[active.own].pace if active.own else None
         rounds = 1
         if self._expected.is_search(active.job):
             rounds = max(_ROUNDS - active.rounds, _FEWEST_ROUNDS_LEFT)
-        return rounds * (_ROUND_SECONDS + (pace.mean if pace else 0.0))
+        return rounds * (_ROUND_SECONDS + max(pace.mean if pace else 0.0, task_seconds))
 
     def estimate(
         self, active: Sequence[ActiveJob], waiting: Iterable[Job], threads: int, now: float

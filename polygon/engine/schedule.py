@@ -72,7 +72,8 @@ class Schedule:
         self._ended: list[tuple[Job, Outcome]] = []
         self._heard = time.monotonic()  # When the cluster was last asked for results.
         self._next_estimate = 0.0
-        self._seconds_left = inf
+        self._seconds_left = inf  # These two are as they were at the last estimate.
+        self._task_seconds = 0.0
 
     def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, Outcome]]]:
         """Work until all jobs end. Yields often, with those that have just ended."""
@@ -138,6 +139,7 @@ class Schedule:
         # A cluster that adapts grows to it.
         cluster.expect(max(estimate.work - self._feeder.flight.seconds, 0.0))
         self._seconds_left = estimate.seconds if estimate.methods else inf
+        self._task_seconds = self._feeder.flight.typical_seconds
         self._feeder.forget_priorities()
         for one in active:
             self._want(one)
@@ -149,7 +151,7 @@ class Schedule:
 
     def _priority(self, active: ActiveJob) -> Priority:
         """Jobs go in order, which spares children, but none may be left to end the run alone."""
-        chain = self._forecast.chain(active)
+        chain = self._forecast.chain(active, self._task_seconds)
         if self._threads > 2 and _URGENT * chain > self._seconds_left:
             return 1, -chain, active.order
         return 2, active.order

@@ -1,6 +1,7 @@
 """The real schedule on a simulated cluster. Every time here is simulated, so none is noisy."""
 
 import json
+import os
 import re
 import tempfile
 from dataclasses import replace
@@ -8,8 +9,11 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 import pytest
+from command_line import rows_of
+from users_code import scores
 
 import polygon
+from benchmarks.loopback import dask_cluster, sleeper_words
 from benchmarks.simulated import Machine, Tally, Values, simulated
 from polygon.engine.job import Job, Need
 from polygon.engine.options import Options
@@ -91,6 +95,16 @@ def test_guesses_and_work_sent_twice_change_no_result_row_or_count(machine, caps
     assert busy.rows == plain.rows
     assert busy.stored == plain.stored
     assert plain_count in capsys.readouterr().err.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_real_workers_with_idle_threads_and_a_slow_one_give_the_same_bits():
+    words = *sleeper_words(0.2), "--precision", 0.05
+    plain = rows_of(*words, "--store", "plain", "--workers", 1, env=os.environ | {"SLOWNESS": "0"})
+    with dask_cluster([23], slow_threads=1) as cluster:
+        busy = rows_of(*words, "--store", "busy", "--scheduler", cluster.address)
+    assert scores(busy) == scores(plain)
+    assert stored_in("busy") == stored_in("plain")
 
 
 @pytest.mark.parametrize("fault", [("exception", 0), ("crash", 0), ("timeout", 120)])
