@@ -117,7 +117,7 @@ class Machine:
     fit: object = 1.0  # The time of a replicate, or a function of its series that gives it.
     slow_threads: int = 0
     slowness: float = 25
-    cores: float = inf  # With fewer than there are tasks running, each takes longer.
+    cores: float = inf  # That all threads share.
     child_start: float = 0.04
     latency: float = 0.002  # Each way.
     client_cost: float = 0.0  # For each task, to Dask's client,
@@ -172,6 +172,7 @@ class SimulatedCluster:
         self._done = deque()
         self._idle_children = Counter()
         self._scheduler_free = 0.0
+        self._cores_free = 0.0
         self._tickets = count()
 
     def expect(self, seconds):
@@ -244,10 +245,14 @@ class SimulatedCluster:
                 self._tally.children += 1
                 start = self._machine.child_start
             seconds, parts = self._work(task)
+            slowdown = self._share_cores(task.started, seconds)
             if not isinstance(parts, Fault):
-                parts.append(Timing(start, self._crowding()))
+                for part in parts:
+                    if isinstance(part, Measured):
+                        part.columns["seconds"] *= slowdown
+                parts.append(Timing(start, slowdown))
             task.result = pickle.dumps(parts)
-            ends = task.started + (start or 0) + seconds
+            ends = task.started + (start or 0) + seconds * slowdown
             heappush(self._running, (ends, next(self._tickets), task))
 
     def _work(self, task):
@@ -277,10 +282,14 @@ class SimulatedCluster:
         each = machine.fit(task.series) if callable(machine.fit) else machine.fit
         if task.thread < machine.slow_threads:
             each *= machine.slowness
-        return each * self._crowding()
+        return each
 
-    def _crowding(self):
-        return max((self.threads - len(self._free)) / self._machine.cores, 1)
+    def _share_cores(self, started, seconds):
+        """How many times longer a task takes, as the cores first finish the work before it."""
+        if self._machine.cores == inf or not seconds:
+            return 1.0
+        self._cores_free = max(self._cores_free, started) + seconds / self._machine.cores
+        return max((self._cores_free - started) / seconds, 1.0)
 
     def _faults(self, task, point, first, stop):
         if self._machine.fault:

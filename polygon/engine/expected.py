@@ -83,7 +83,10 @@ class Expected:
         if is_search and not active.earlier_needs:
             return 0.0
         if job.expected and (figure := job.expected()):
-            return figure
+            # It covers all the series of its method, as on several families.
+            label = job.question.method.label
+            so_far = sum(active.count(one) for one in active.asked if one.method_label == label)
+            return figure * active.count(active.own) / max(so_far, 1)
         if not is_search:
             return active.count(active.own)
         own = [need for need in active.earlier_needs if need.series == active.own]

@@ -108,7 +108,7 @@ class Forecast:
 
         for memo, (one, fits) in self._left_of_series(active).items():
             names = self._names[one.job]
-            if memo.series == one.own:
+            if memo.series == one.own or memo.series.method_label == names.setting:
                 add(names, fits, memo.pace, self._crews.of(memo.series))
             elif memo.pace:  # A base level or a rival. Its time counts towards the job's method.
                 work_of_crews[self._crews.of(memo.series)] += fits * memo.pace.mean
