@@ -20,8 +20,8 @@ class Pace:
         self.replicates = 0
         self.seconds = 0.0
         self._slowdown_at_first = 1.0  # At the point of the first replicate, which ran alone.
-        self._slowdown_by_cores = 1.0
-        self._recent_slowdowns: deque[float] = deque(maxlen=_REMEMBERED)
+        self._waited = 0.0  # The part of `seconds` that went on waiting for a core.
+        self._recent_slowdowns: deque[float] = deque([1.0], maxlen=_REMEMBERED)
         self._timings = 0
         self._first: tuple[str, float] | None = None
         self._recent: deque[float] = deque(maxlen=_REMEMBERED)
@@ -45,11 +45,13 @@ class Pace:
     @property
     def slowdown(self) -> float:
         """How much slower its fits are for competing, as for too few cores or for one GPU."""
-        return max(self._slowdown_at_first, self._slowdown_by_cores, 1.0)
+        by_cores = self.seconds / max(self.seconds - self._waited, _QUICKEST)
+        return max(self._slowdown_at_first, by_cores, 1.0)
 
     @property
     def is_crowded(self) -> bool:
-        return self.slowdown > _CROWDED
+        """Whether its fits lately compete so much that more at once would be no gain."""
+        return max(self._slowdown_at_first, median_low(self._recent_slowdowns)) > _CROWDED
 
     def add(self, point: str, replicates: int, seconds: float) -> None:
         self.replicates += replicates
@@ -67,10 +69,10 @@ class Pace:
         if point == first_point:
             self._slowdown_at_first = self._typical_at[point] / alone
 
-    def add_slowdown(self, factor: float) -> None:
-        """Note how many times longer a task took for having to share its core."""
+    def add_slowdown(self, factor: float, seconds: float) -> None:
+        """Note that replicates took these seconds, so many times longer for sharing a core."""
         self._recent_slowdowns.append(factor)
-        self._slowdown_by_cores = median_low(self._recent_slowdowns)
+        self._waited += seconds * (1 - 1 / max(factor, 1.0))
 
     def at(self, point: str) -> float:
         """What one replicate typically takes at a point."""

@@ -177,15 +177,16 @@ class Schedule:
             return
         if timing.start_seconds is not None:
             self._feeder.crews.of(memo.series).started_in(timing.start_seconds)
-        if timing.slowdown:
-            memo.pace.add_slowdown(timing.slowdown)
         was_settled = memo.pace.is_settled
         before = memo.pace.seconds
         for block in blocks:
             memo.pace.add(block.params, len(block), float(block.measurements["seconds"].sum()))
+        seconds = memo.pace.seconds - before
+        if timing.slowdown:
+            memo.pace.add_slowdown(timing.slowdown, seconds)
         if was_settled:
             took = time.monotonic() - sent.since
-            self._feeder.flight.note_delay(took - (memo.pace.seconds - before))
+            self._feeder.flight.note_delay(took - seconds)
 
     def _follow_changes(self) -> None:
         changes = self._rounds.take_changes()
