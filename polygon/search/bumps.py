@@ -18,6 +18,7 @@ REAL = 2.5  # The standard errors by which a rise must show.
 class Bump(NamedTuple):
     points: Sequence[str]  # The point itself, then its neighbours.
     mean: float
+    se: float
     rise: float  # Above the neighbours' average.
     noise: float  # The standard error of the rise.
     replicates: int
@@ -47,14 +48,15 @@ class Bump(NamedTuple):
 def bumps_at(ledger: Ledger, neighbours: Mapping[str, Sequence[str]]) -> list[Bump]:
     """The bump at each of the points whose neighbours are given."""
     anchor = max(ledger.tried.values(), key=len)
-    means = {point: Rival(ledger.tried[point], anchor, 0.0).mean for point in neighbours}
+    rivals = {point: Rival(ledger.tried[point], anchor, 0.0) for point in neighbours}
     bumps = []
     for point, near in neighbours.items():
         points = [point, *near]
         rows = ledger.paired(points)
         rise = mean_of(rows[0] - rows[1:].mean(0))
-        is_highest = all(means[point] >= means[other] for other in near)
-        bumps.append(Bump(points, means[point], rise.value, rise.se, rows.shape[1], is_highest))
+        own = rivals[point]
+        is_highest = all(own.mean >= rivals[other].mean for other in near)
+        bumps.append(Bump(points, own.mean, own.se, rise.value, rise.se, rows.shape[1], is_highest))
     return bumps
 
 

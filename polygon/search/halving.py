@@ -5,8 +5,6 @@ This assumes no shape, so it finds kinks and jumps as well as smooth peaks.
 
 from itertools import pairwise
 
-import numpy as np
-
 from ..tasks.space import GRID
 from .bumps import FINEST, FIRST_COUNT, HIDDEN, NEGLIGIBLE, Bump, bumps_at, largest_counts
 from .cube import Cube
@@ -55,10 +53,7 @@ class Halving:
                     requests.append(dict.fromkeys(self._halves(bump), FIRST_COUNT))
             wanted = largest_counts(requests)
             if not ledger.cost(wanted):
-                by_point = {bump.points[0]: bump for bump in bumps}
-                for bump in tops:
-                    higher = by_point[self._best(bump, half_width)]
-                    ledger.keep([self._best(higher, half_width)])
+                self._keep_best(tops, bumps, negligible)
                 return
             yield from ledger.draw(wanted)
 
@@ -91,11 +86,17 @@ class Halving:
         gaps = zip(beside, self._gaps(bump), strict=True)
         return [self._middle(point, other) for other, gap in gaps if gap > FINEST]
 
-    def _best(self, bump: Bump, half_width: float) -> str:
-        """The highest of a bump's points. One that is not kept yet must be worth its cost."""
-        means = self._ledger.paired(bump.points).mean(1)
-        means += NEGLIGIBLE * half_width * np.isin(bump.points, list(self._ledger.seen))
-        return bump.points[int(means.argmax())]
+    def _keep_best(self, tops: list[Bump], bumps: list[Bump], negligible: float) -> None:
+        """Keep the highest point by each top, if it may gain on all that are kept already."""
+        by_point = {bump.points[0]: bump for bump in bumps}
+        candidates = [by_point[self._highest(top)] for top in tops]
+        for bump in sorted(candidates, key=lambda bump: -bump.mean):
+            to_beat = max(by_point[point].mean for point in self._ledger.seen if point in by_point)
+            if bump.mean + bump.se > to_beat + negligible:
+                self._ledger.keep(bump.points[:1])
+
+    def _highest(self, bump: Bump) -> str:
+        return bump.points[int(self._ledger.paired(bump.points).mean(1).argmax())]
 
     def _place(self, point: str) -> float:
         return float(self._cube.position(point).sum())  # There is one axis, or none.

@@ -36,10 +36,11 @@ class Rival:
             self._slope = _slope(values.x, luck)
             self._rest = Values(values.x - self._slope * luck, values.floor, values.ceiling)
         self.mean = self._rest.mean
+        self.se = self._rest.se  # Without the anchor's own error.
 
     def least_lead(self) -> float:
         """Its mean less the anchor's, less two standard errors of that difference."""
-        error = hypot(self._rest.se, (1 - self._slope) * self._anchor.se)
+        error = hypot(self.se, (1 - self._slope) * self._anchor.se)
         return self.mean - self._anchor.mean - 2 * error
 
     def upper(self, samples: float, count: int) -> float:

@@ -2,20 +2,25 @@ from math import inf
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
-from benchmarks import profiles
+from benchmarks import profiles, real_profiles
 from benchmarks.profiles import skewed
-from benchmarks.searching import search, trials
+from benchmarks.searching import SHARING, Simulated, account, search, search_source, trials
+from polygon.search.bounds import Values
+from polygon.search.quadratic import Quadratic
+from polygon.search.rivals import Rival
 from polygon.search.source import point_of
 from polygon.tasks import Choice, Integer, Real
 
 SEEDS = 200
 FEWEST = stats.binom.ppf(0.01, SEEDS, 0.95) / SEEDS  # What a true 95% shows 99 times in 100.
 several_seeds = pytest.mark.parametrize("seed", range(5))
+QUICK = ["peaked", "hidden", "ridge"]
+SLOW = ["flat", "spike", "cusp", "cliff", "collapsing", "confined", "rising_diagonal", "roof"]
 
 
-@pytest.mark.parametrize("name", ["peaked", "flat", "hidden", "spike", "collapsing", "ridge"])
+@pytest.mark.parametrize("name", QUICK + [pytest.param(n, marks=pytest.mark.slow) for n in SLOW])
 def test_coverage_bias_and_width_at_a_precision(name):
     coverage, bias, widest, _ = trials(getattr(profiles, name), SEEDS, precision=0.005)
     assert coverage >= FEWEST and abs(bias) < 0.0025 and widest <= 0.005
@@ -97,3 +102,81 @@ def test_a_narrow_peak_in_any_gap_of_a_hill_that_hides_its_skirts(at):
 
 def test_rounding_does_not_unseat_the_witness():
     assert search(lambda point, z: np.full(len(z), -0.1), 0, ceiling=-0.1).precise
+
+
+class Recorded(Simulated):
+    """A source that notes each request."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.requests = []
+
+    def __call__(self, wanted):
+        self.requests.append({point: span.stop for point, span in wanted.items()})
+        return super().__call__(wanted)
+
+
+@several_seeds
+@pytest.mark.parametrize("name", ["peaked", "ridge"])
+def test_the_score_is_made_of_samples_that_no_point_had_seen_when_the_witness_was_chosen(
+    name, seed
+):
+    case = getattr(profiles, name)(seed)
+    source = Recorded(case.draw, seed)
+    found = search_source(source, case.space)
+    first_fresh = next(one for one in source.requests if max(one.values()) > found.fresh)
+    assert list(first_fresh) == [found.worst]
+    assert found.score == found.seen[found.worst].x[found.fresh :].mean()
+
+
+def test_a_sample_that_all_points_share_is_evidence_against_a_collapse_only_once():
+    # A collapse at the rate of the upper bound must be unlikely to stay unseen in these samples.
+    found = search(lambda point, z: np.zeros(len(z)), 0, precision=0.001)
+    samples = max(map(len, found.seen.values()))
+    assert (1 - found.upper) ** samples < 0.025
+
+
+def test_shared_samples_make_ties_cheap():
+    draw = profiles.flat(0).draw
+    apart, shared = (search(draw, SHARING.index(share), precision=0.001) for share in (0.0, 0.95))
+    assert shared.replicates < apart.replicates / 2
+
+
+def test_a_rivals_bound_holds_as_often_as_it_should_and_gains_from_the_anchor():
+    rng = np.random.default_rng(0)
+    margins = []
+    for _ in range(2000):
+        luck = rng.normal(0, 0.03, 2500)
+        anchor = Values(0.5 + luck, 0.0, 0.6)
+        values = Values(0.49 + 0.9 * luck[:250] + rng.normal(0, 0.01, 250), 0.0, 0.6)
+        margins.append(Rival(values, anchor, 0.0).upper(2500, 250) - 0.49)
+    assert np.mean(np.less(margins, 0)) < 0.025
+    assert np.mean(margins) < 0.7 * 1.96 * 0.03 / 250**0.5
+
+
+def test_the_quadratics_top_is_that_of_a_constrained_optimiser():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        root = rng.normal(size=(2, 2)) + 2 * np.eye(2)
+        top = rng.uniform(0.6, 1.2, 2) * [1, 0.7]
+        centre = np.clip(top + rng.normal(0, 0.03, 2), 0, 1)
+
+        def depth(position, root=root, top=top):
+            return ((root @ (position - top)) ** 2).sum()
+
+        offsets = rng.normal(0, 0.2, (9, 2))
+        heights = np.array([-depth(centre + offset) for offset in offsets])
+        found, gain = Quadratic.fit(0.2 * np.eye(2), offsets, heights).top(centre)
+        best = optimize.minimize(depth, centre, bounds=[(0, 1)] * 2, tol=1e-12)
+        assert gain == pytest.approx(depth(centre) - depth(found))
+        assert depth(found) == pytest.approx(best.fun, abs=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["least_squares", "fragile_histogram"])
+def test_coverage_and_bias_on_real_fits_with_exact_answers(name):
+    case = getattr(real_profiles, name)()
+    found = [case.search(seed, precision=0.01) for seed in range(100)]
+    coverage, bias, _, _ = account(found, [case.truth] * 100)
+    assert coverage >= stats.binom.ppf(0.01, 100, 0.95) / 100
+    assert abs(bias) < 0.005 * case.scale
