@@ -7,7 +7,6 @@ from .harness import show
 from .searching import account, trials
 
 SEEDS = 1000
-PRECISIONS = (0.005, 0.002)
 REPLICATES = 100
 KINDS = {
     "real fits": (real_profiles, "histogram least_squares fragile_histogram"),
@@ -38,7 +37,7 @@ def measure(profile, is_real, **goal):
 def row(kind, profile):
     is_real = kind == "real fits"
     found = {"kind": kind, "profile": profile.__name__.replace("_", " ")}
-    for precision in PRECISIONS:
+    for precision in (0.005, 0.002) if kind == "later" else (0.005,):
         coverage, bias, fits = measure(profile, is_real, precision=precision)
         found[f"coverage at {precision}"] = coverage
         found[f"bias / {precision}"] = round(bias / precision, 2)

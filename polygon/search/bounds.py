@@ -74,7 +74,7 @@ class Values:
 
     @cached_property
     def mean(self) -> float:
-        return float(self.x.mean())
+        return float(self.x.sum()) / len(self.x)
 
     @cached_property
     def _deviations(self) -> _Deviations:

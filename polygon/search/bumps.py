@@ -5,8 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from .ledger import Ledger
-from .means import mean_of
-from .rivals import OWN_EVIDENCE, Rival
+from .rivals import OWN_EVIDENCE
 
 FIRST_COUNT = 10  # Replicates at a new point: enough for a rough standard error.
 FINEST = 1 / 1000  # Of an axis. A jump in the profile would otherwise be chased for ever.
@@ -47,16 +46,15 @@ class Bump(NamedTuple):
 
 def bumps_at(ledger: Ledger, neighbours: Mapping[str, Sequence[str]]) -> list[Bump]:
     """The bump at each of the points whose neighbours are given."""
-    anchor = max(ledger.tried.values(), key=len)
-    rivals = {point: Rival(ledger.tried[point], anchor, 0.0) for point in neighbours}
+    rivals = ledger.rivals(neighbours, anchor=max(ledger.tried, key=ledger.count))
     bumps = []
     for point, near in neighbours.items():
         points = [point, *near]
-        rows = ledger.paired(points)
-        rise = mean_of(rows[0] - rows[1:].mean(0))
+        rise = ledger.rise(points)
+        count = min(map(ledger.count, points))
         own = rivals[point]
         is_highest = all(own.mean >= rivals[other].mean for other in near)
-        bumps.append(Bump(points, own.mean, own.se, rise.value, rise.se, rows.shape[1], is_highest))
+        bumps.append(Bump(points, own.mean, own.se, rise.value, rise.se, count, is_highest))
     return bumps
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from ..tasks.arrays import Array
 from .bounds import Values
+from .means import Mean, mean_of
+from .rivals import Rival
 from .source import Goal, Source, Steps, up_to
 
 
@@ -25,6 +27,9 @@ class Ledger:
         self.goal = goal
         self.tried: dict[str, Values] = {}
         self._kept: dict[str, None] = {}
+        # Most points gain nothing in a round, so what has been worked out of them is remembered.
+        self._rivals: dict[str, tuple[object, Rival]] = {}
+        self._rises: dict[tuple[int, tuple[str, ...]], Mean] = {}
 
     @property
     def seen(self) -> dict[str, Values]:
@@ -79,3 +84,22 @@ class Ledger:
         """The replicates that the points all have, with a row for each point."""
         count = min(map(self.count, points))
         return np.stack([self.tried[point].x[:count] for point in points])
+
+    def rise(self, points: Sequence[str]) -> Mean:
+        """How far the first point is above the average of the others, on their paired samples."""
+        key = min(map(self.count, points)), tuple(points)
+        if key not in self._rises:
+            rows = self.paired(points)
+            self._rises[key] = mean_of(rows[0] - rows[1:].mean(0))
+        return self._rises[key]
+
+    def rivals(self, points: Iterable[str], anchor: str) -> dict[str, Rival]:
+        """Each of the points, measured against the anchor."""
+        outlier = max(values.outlier for values in self.tried.values())
+        rivals = {}
+        for point in points:
+            state = self.count(point), anchor, self.count(anchor), outlier
+            if point not in self._rivals or self._rivals[point][0] != state:
+                self._rivals[point] = state, Rival(self.tried[point], self.tried[anchor], outlier)
+            rivals[point] = self._rivals[point][1]
+        return rivals

@@ -40,7 +40,7 @@ def race(ledger: Ledger) -> Steps[str]:
     while True:
         seen = ledger.seen
         anchor = max(seen, key=lambda point: (len(seen[point]), seen[point].mean))
-        rivals = _rivals(ledger, anchor)
+        rivals = ledger.rivals(seen, anchor)
         leader = max(rivals, key=lambda point: (rivals[point].mean, point == anchor))
         level = rivals[leader].mean
         limit = level + _RIVAL_MARGIN * ledger.goal.half_width(level)
@@ -71,7 +71,7 @@ def confirm(ledger: Ledger, witness: str, alpha: float) -> Steps[Testimony | Non
         lower = fresh.lower(alpha)
         half_width = ledger.goal.half_width(fresh.mean)
         limit = lower + 2 * half_width
-        rivals = _rivals(ledger, witness)
+        rivals = ledger.rivals(ledger.seen, witness)
         if any(rival.least_lead() > half_width / 4 for rival in rivals.values()):
             return None
 
@@ -88,12 +88,6 @@ def confirm(ledger: Ledger, witness: str, alpha: float) -> Steps[Testimony | Non
             upper = min(own, lower + 2 * half_width * (1 - 1e-9))
             return Testimony(fresh.mean, lower, upper, unseen)
         yield from _draw(ledger, wanted)
-
-
-def _rivals(ledger: Ledger, anchor: str) -> dict[str, Rival]:
-    outlier = max(values.outlier for values in ledger.tried.values())
-    seen = ledger.seen
-    return {point: Rival(values, seen[anchor], outlier) for point, values in seen.items()}
 
 
 def _draw(ledger: Ledger, wanted: dict[str, int]) -> Steps[None]:

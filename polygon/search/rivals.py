@@ -84,7 +84,7 @@ class Rival:
 
 def _slope(values: Array, luck: Array) -> float:
     """The slope of the values on the anchor's, held from 0 to 1 so that few samples do no harm."""
-    centred = luck - luck.mean()
+    centred = luck - luck.sum() / len(luck)
     squares = float((centred * centred).sum())
     if squares == 0:
         return 0.0

@@ -118,9 +118,7 @@ class Recorded(Simulated):
 
 @several_seeds
 @pytest.mark.parametrize("name", ["peaked", "ridge"])
-def test_the_score_is_made_of_samples_that_no_point_had_seen_when_the_witness_was_chosen(
-    name, seed
-):
+def test_the_score_is_made_of_samples_that_no_point_had_seen_before(name, seed):
     case = getattr(profiles, name)(seed)
     source = Recorded(case.draw, seed)
     found = search_source(source, case.space)
