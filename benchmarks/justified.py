@@ -1,13 +1,12 @@
-"""For every built-in method, the best distribution found against all the others of its kind."""
+"""For every built-in method, the best distribution found against others of its kind."""
 
 import polygon
 from polygon.output.numbers import format_scores
 
 from .harness import show
 
-# Fits for each method, which it shares with its ten or eleven rivals; and with --full.
-SCALED = 6000
-FULL = 60_000
+SCALED = 3600  # Fits for each method, against the default rivals.
+FULL = 60_000  # With --full, against all the others.
 # These are meant for many inputs, or ignore them, so they are given ten. The others get two.
 WITH_TEN_INPUTS = ("logistic", "naive-bayes", "majority", "lasso", "ridge", "ols", "pca", "mean")
 
@@ -27,9 +26,11 @@ def best_found(method, rivals, budget):
 
 
 def main(full=False):
-    budget = FULL if full else SCALED
     methods = polygon.registered("methods").rows
     for kind in ("classification", "regression"):
         names = [row["name"] for row in methods if row["kind"] == kind]
-        rivals = {name: [other for other in names if other != name] for name in names}
-        show([best_found(name, rivals[name], budget) for name in names])
+        rows = []
+        for name in names:
+            others = [other for other in names if other != name]
+            rows.append(best_found(name, others, FULL) if full else best_found(name, None, SCALED))
+        show(rows)
