@@ -18,6 +18,8 @@ from .errors import WorkerFault
 _CHILDREN_PER_THREAD = 8
 _CHILDREN_FOR_FEW_THREADS = 32
 _FULL_MACHINE_PERCENT = 90
+_HEADROOM_BYTES = 250_000_000  # What a busy child may take between two looks at its memory.
+_DESCRIPTORS_OF_OTHERS = 64  # The fewest that are left to Dask and the store.
 _ATTEMPTS = 3  # At a call that the worker cannot make, when it has nothing left to free.
 _LEAVING_SECONDS = 1
 
@@ -38,6 +40,7 @@ class Pool:
         self._busy: set[ChildHandle] = set()
         self._idle: list[ChildHandle] = []  # The most recently used is last.
         self._peak_bytes: dict[tuple[str, ...], int] = {}  # By isolation key.
+        self._trimming = threading.Lock()  # Room is free only once its children have ended.
         self._forking = threading.Lock()  # It guards the parent.
         self._parent: parent.Parent | None = None
         with suppress(OSError):  # The first call tries again, and reports it.
@@ -135,7 +138,7 @@ class Pool:
     ) -> Any:
         child = self._take(call.isolation_key, cancelled, fresh)
         try:
-            self._trim()
+            self._make_room()
             return child.call(call, payloads, caution, cancelled)
         finally:
             self._put_back(child)
@@ -171,6 +174,7 @@ class Pool:
             raise InterruptedError("the run has ended")
         if self._parent is None:
             self._parent = parent.start(self._session.preload)
+        self._make_room(for_new=key)
         try:
             child = ChildHandle(self._session, key, self._parent)
         except (ConnectionError, FileNotFoundError):
@@ -199,7 +203,6 @@ class Pool:
                 self._idle.append(child)
                 self._peak_bytes[key] = max(self._peak_bytes.get(key, 0), child.peak_bytes)
             self._changed.notify_all()
-        self._trim()
 
     def _free_something(self, error: OSError) -> bool:
         """After a shortage, end the idle children or wait for a busy one. Say if there was any."""
@@ -217,7 +220,8 @@ class Pool:
         descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         if descriptors == resource.RLIM_INFINITY:
             return wanted
-        share = 2 * descriptors // 3
+        for_others = max(descriptors // 3, _DESCRIPTORS_OF_OTHERS)
+        share = max(descriptors - for_others, 2)
         most_busy = min(self.threads, share // 2)  # Each of these takes a second descriptor.
         return min(wanted, share - most_busy)
 
@@ -229,25 +233,37 @@ class Pool:
                 if self._is_closed:
                     return
             with suppress(OSError):
-                self._trim(psutil.virtual_memory().percent > _FULL_MACHINE_PERCENT)
+                is_full = psutil.virtual_memory().percent > _FULL_MACHINE_PERCENT
+                self._make_room(is_machine_full=is_full)
             time.sleep(POLL_SECONDS)
 
-    def _trim(self, is_machine_full: bool = False) -> None:
-        """End the children that have been idle for longest, until all fit in the pool."""
+    def _make_room(
+        self, *, for_new: tuple[str, ...] | None = None, is_machine_full: bool = False
+    ) -> None:
+        """End the children that have been idle for longest, until the busy ones have room.
+
+        `for_new` is the isolation key of a child that is about to be forked.
+        """
         most_children = self.threads if is_machine_full else self._most_children()
         surplus: list[ChildHandle] = []
-        with self._changed:
-            total = sum(child.resident_bytes for child in self._idle)
-            largest = max(self._peak_bytes.values(), default=0)
-            for child in self._busy:  # It is expected to grow as its code has done before.
-                total += max(child.peak_bytes, self._peak_bytes.get(child.isolation_key, largest))
-            while self._idle and (
-                total > self.threads * self._session.memory
-                or len(self._idle) + len(self._busy) > most_children
-            ):
-                surplus.append(self._idle.pop(0))
-                total -= surplus[-1].resident_bytes
-        _end(surplus)
+        with self._trimming:
+            with self._changed:
+                claims = [self._claim(one.isolation_key, one.peak_bytes) for one in self._busy]
+                if for_new is not None:
+                    claims.append(self._claim(for_new, 0))
+                total = sum(claims) + sum(child.resident_bytes for child in self._idle)
+                while self._idle and (
+                    total > self.threads * self._session.memory
+                    or len(self._idle) + len(claims) > most_children
+                ):
+                    surplus.append(self._idle.pop(0))
+                    total -= surplus[-1].resident_bytes
+            _end(surplus)
+
+    def _claim(self, key: tuple[str, ...], own_peak: int) -> int:
+        """The bytes kept free for a busy child. It may grow as its code has, or else any code."""
+        usual = self._peak_bytes.get(key) or max(self._peak_bytes.values(), default=0)
+        return min(max(own_peak, usual) + _HEADROOM_BYTES, self._session.memory)
 
 
 def _end(children: list[ChildHandle]) -> None:
