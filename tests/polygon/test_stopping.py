@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,23 @@ def test_a_second_signal_does_not_cut_the_saving_short():
         finally:
             signal.raise_signal(signal.SIGTERM)
     assert ended.value.code == 129
+
+
+@pytest.mark.parametrize(
+    ("number", "error"), [(signal.SIGTERM, Terminated), (signal.SIGINT, KeyboardInterrupt)]
+)
+def test_a_signal_that_arrives_within_a_destructor_is_not_lost(number, error):
+    class Future:
+        def __del__(self):
+            signal.raise_signal(number)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(error), unwinding_on_signals():
+            Future()
+            time.sleep(60)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_the_programs_own_handlers_and_nohup_are_left_alone():
