@@ -4,10 +4,12 @@ import operator
 import os
 import shutil
 import signal
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from centroid import UNIT, clean_risks, methods_file, risks, tallied
 from command_line import write
@@ -140,6 +142,24 @@ def test_all_children_together_stay_within_threads_times_memory():
     totals = [int(total) for (total,) in tallied("totals")]
     assert 400e6 < max(totals) <= 2 * 500e6  # The six would hold over 1,500 MB.
     assert risks("holding5") == clean_risks(3)
+
+
+def test_idle_children_end_before_another_needs_their_memory():
+    """The second method is the first to take much, so nothing has shown that it would."""
+
+    def holder(megabytes):
+        def hold():
+            child = psutil.Process()
+            sys.held = b"x" * (megabytes * 10**6)
+            return sum(one.memory_info().rss for one in child.parent().children())
+
+        return pack(hold)
+
+    limits = {"timeout": 60, "memory": 250 * 10**6, "preload": ()}
+    with closing(Cluster(workers=1, scheduler=None, client=None, **limits)) as cluster:
+        for megabytes in (20, 150):
+            (total,) = results_of(cluster, 1, operator.call, holder(megabytes))
+    assert total <= limits["memory"]
 
 
 @slow
