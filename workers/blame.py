@@ -11,7 +11,6 @@ from typing import Any
 from .errors import Fault
 
 _WORKERS_ASKED = 3
-_ERRORS_OF_MACHINES = (ImportError, OSError, MemoryError)
 _SIGNALS_OF_MACHINES = ("Illegal instruction", "Bus error")  # Another CPU; a lost file system.
 
 
@@ -26,19 +25,28 @@ def is_of_installation(fault: Fault) -> bool:
     return fault.cause == "load" and _raised(fault, (ImportError, OSError))
 
 
-def next_witnesses(asked: Collection[str], well: Sequence[str]) -> list[str]:
-    """The workers of which one should repeat a call: on other machines, if there are any."""
+def next_witnesses(
+    asked: Collection[str], well: Sequence[str], proven: Collection[str] = ()
+) -> list[str]:
+    """The workers of which one should repeat a call.
+
+    The best are those that are `proven` by having run its code, and then those on other machines.
+    """
     if len(asked) >= _WORKERS_ASKED:
         return []
     others = [address for address in well if address not in asked]
+    others = [address for address in others if address in proven] or others
     hosts = {_host(address) for address in asked}
     return [address for address in others if _host(address) not in hosts] or others
 
 
 def _is_doubtful(fault: Fault) -> bool:
-    if fault.cause == "crash":
-        return any(name in fault.message for name in _SIGNALS_OF_MACHINES)
-    return fault.cause in ("load", "killed") or _raised(fault, _ERRORS_OF_MACHINES)
+    if fault.may_be_of_machine or fault.cause in ("load", "killed"):
+        return True
+    if fault.cause == "crash" and any(name in fault.message for name in _SIGNALS_OF_MACHINES):
+        return True
+    is_within_import = " in <module>\n" in fault.traceback
+    return fault.cause in ("crash", "timeout") and is_within_import
 
 
 def _raised(fault: Fault, classes: tuple[type[Exception], ...]) -> bool:

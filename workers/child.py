@@ -15,7 +15,7 @@ from . import caution, findings, scratch
 from .errors import Fault, FaultOfHelper
 from .heartbeat import SIZE, heartbeat
 from .shipping import unpack
-from .shortages import shortage_behind
+from .shortages import may_be_of_machine, shortage_behind
 
 _TRACEBACK_CHARACTERS = 8000
 _MESSAGE_CHARACTERS = 500
@@ -90,7 +90,13 @@ def describe(error: BaseException) -> Fault:
     if isinstance(error, SystemExit):
         return Fault("exit", f"called sys.exit({error.code!r})", text)
     one_line = " ".join(f"{type(error).__name__}: {report}".split())
-    return Fault("exception", one_line[:_MESSAGE_CHARACTERS], text, shortage=shortage_behind(error))
+    return Fault(
+        "exception",
+        one_line[:_MESSAGE_CHARACTERS],
+        text,
+        shortage=shortage_behind(error),
+        may_be_of_machine=may_be_of_machine(error),
+    )
 
 
 def is_ours(filename: str) -> bool:

@@ -77,6 +77,9 @@ class ChildHandle:
                 if heartbeat.read()[0] == beats_before:
                     raise ConnectionError("a child ended before it was given work") from None
                 return self._diagnose(None, heartbeat)
+            if not self._folder.exists():  # The code may have failed for want of its files.
+                self.is_usable = False
+                raise FileNotFoundError("a child's temporary folder was removed")
             if isinstance(result, Fault):
                 return self._diagnose(result, heartbeat)
             return result

@@ -34,6 +34,7 @@ class Fault:
     limit: float | None = None  # The seconds or bytes that were exceeded.
     note: Any = None  # The context and the note of the code's last `heartbeat.beat`.
     shortage: str | None = None  # What the system refused, if that caused an exception.
+    may_be_of_machine: bool = False  # Whether another machine might not have raised it.
 
 
 class FaultOfHelper(BaseException):

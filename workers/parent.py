@@ -33,6 +33,9 @@ _FIXED_VARIABLES = {
 # Importing scikit-learn sets these, and that alone should not make a parent unfit for a run.
 _DEFAULT_VARIABLES = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
 _CLOSING_SECONDS = 10
+# A parent that takes longer to answer is taken to hang, as on a file system that has gone away.
+_ANSWER_SECONDS = 30
+_IMPORT_SECONDS = 300  # For the first answer of a run, which waits for the imports.
 
 _spares: list["Parent"] = []  # The parent that waits for the next run, if there is one.
 _spares_lock = threading.RLock()
@@ -94,7 +97,6 @@ class Parent:
         self._lock = threading.Lock()
         self._is_in_run = False  # If so, it may have children and files.
         self._control, its_end = socket.socketpair()
-        self._control.setblocking(True)
         program = (
             "import socket, sys; "
             f"sys.path.append({str(Path(__file__).parents[2])!r}); "
@@ -115,6 +117,7 @@ class Parent:
     def preload(self, modules: Sequence[str]) -> None:
         """Have it import modules in our present folder. This does not wait for it."""
         with self._lock:
+            self._control.settimeout(_IMPORT_SECONDS)
             messages.send(self._control, ("preload", os.getcwd(), list(modules)))
 
     def fork(self, socket_descriptor: int) -> tuple[int, Path]:
@@ -149,8 +152,14 @@ class Parent:
         with self._lock:
             if self._control.fileno() < 0:
                 raise ConnectionError("the process that starts children has been closed")
-            messages.send(self._control, request, descriptors)
-            reply, _ = messages.receive(self._control)
+            try:
+                messages.send(self._control, request, descriptors)
+                reply, _ = messages.receive(self._control)
+            except TimeoutError:
+                self._process.kill()
+                self._control.shutdown(socket.SHUT_RDWR)  # So that no other thread waits in turn.
+                raise ConnectionError("the process that starts children hangs") from None
+            self._control.settimeout(_ANSWER_SECONDS)
         if isinstance(reply, OSError):
             raise reply
         return reply

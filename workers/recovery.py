@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,8 @@ class Recovery:
         self._on_trial: set[str] = set()
         # The faults that one worker has had and another has not, by their code and message.
         self._faults_of_workers: set[tuple[tuple[str, ...], str]] = set()
+        # The names of the workers that have passed a call, by its code.
+        self._proven: dict[tuple[str, ...], set[Any]] = defaultdict(set)
 
     def look_after_workers(self) -> None:
         """Act on the latest survey, and start the trials that are due."""
@@ -61,6 +64,7 @@ class Recovery:
             if not self._ask_another(name, fault, task):
                 yield task, result
         else:
+            self._proven[task.call.isolation_key].add(name)
             self._blame_doubters(task)
             yield task, result
 
@@ -112,7 +116,8 @@ class Recovery:
             self._dispatcher.send(task)
             return True
         task.doubts[address] = fault
-        witnesses = blame.next_witnesses(task.doubts, self._roster.well)
+        proven = self._roster.addresses_of(self._proven[task.call.isolation_key])
+        witnesses = blame.next_witnesses(task.doubts, self._roster.well, proven)
         if witnesses:
             self._dispatcher.send(task, among=witnesses)
         return bool(witnesses)

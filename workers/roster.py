@@ -5,7 +5,7 @@ failed, and if it passes it is used again. No worker is ever closed, as the clus
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from .errors import ClusterError
@@ -50,6 +50,9 @@ class Roster:
     def address_of(self, name: object) -> str | None:
         workers = self._survey.workers
         return next((address for address in workers if workers[address].name == name), None)
+
+    def addresses_of(self, names: Container[object]) -> set[str]:
+        return {address for address, one in self._survey.workers.items() if one.name in names}
 
     def answers(self, address: str) -> bool:
         """Whether a worker is there and is not frozen, though it may have a fault."""

@@ -6,7 +6,8 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -35,19 +36,40 @@ _LEAST_DESCRIPTORS = 200
 _LEAST_DISK_BYTES = 10_000_000
 
 
-def shortage_behind(error: BaseException | None) -> str | None:
-    """What was refused, if that is why this exception, or one that led to it, was raised."""
+def _chain_of(error: BaseException | None) -> Iterator[BaseException]:
+    """An exception, and those that led to it."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
-        if isinstance(error, MemoryError):
-            return MEMORY
-        if isinstance(error, OSError) and error.errno in _BY_ERROR_NUMBER:
-            return _BY_ERROR_NUMBER[error.errno]
-        if isinstance(error, RuntimeError) and error.args == ("can't start new thread",):
-            return PROCESSES
+        yield error
         error = error.__cause__ or error.__context__
+
+
+def shortage_behind(error: BaseException | None) -> str | None:
+    """What was refused, if that is why this exception, or one that led to it, was raised."""
+    for link in _chain_of(error):
+        if isinstance(link, MemoryError):
+            return MEMORY
+        if isinstance(link, OSError) and link.errno in _BY_ERROR_NUMBER:
+            return _BY_ERROR_NUMBER[link.errno]
+        if isinstance(link, RuntimeError) and link.args == ("can't start new thread",):
+            return PROCESSES
     return None
+
+
+def may_be_of_machine(error: BaseException) -> bool:
+    """Whether an error of the system, or any error within an import, led to this exception.
+
+    A library that was built for another machine fails to import in all sorts of ways.
+    """
+    for link in _chain_of(error):
+        if isinstance(link, ImportError | OSError | MemoryError):
+            return True
+        for frame, _ in traceback.walk_tb(link.__traceback__):
+            is_evaluated_text = frame.f_code.co_filename.startswith("<")
+            if frame.f_code.co_name == "<module>" and not is_evaluated_text:
+                return True
+    return shortage_behind(error) is not None
 
 
 def complaint(shortage: str) -> str:

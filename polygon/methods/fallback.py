@@ -8,14 +8,14 @@ import numpy as np
 from ..tasks.arrays import Array
 from ..tasks.rules import Rule
 from ..tasks.samples import Samples
-from ..workers.shortages import shortage_behind
+from ..workers.shortages import may_be_of_machine
 from . import usage
 from .learner import announce
 from .other_rows import DependsOnOtherRows
 from .predictions import TwoClassesOnly
 
-# These are faults of the code or of the machine, and no sample is to blame for them.
-_NEVER_REPLACED = (DependsOnOtherRows, TwoClassesOnly, MemoryError)
+# These are faults of the code, and no sample is to blame for them, nor for those of a machine.
+_NEVER_REPLACED = (DependsOnOtherRows, TwoClassesOnly)
 
 
 @dataclass
@@ -42,7 +42,7 @@ class WithFallback:
             except _NEVER_REPLACED:
                 raise
             except Exception as error:
-                if shortage_behind(error):
+                if may_be_of_machine(error):
                     raise
                 usage.note("fallbacks", int(self.samples.replicates[index]), error)
                 self.replaced.add(index)

@@ -113,6 +113,7 @@ def test_an_edited_metric_is_never_stale_and_leaves_scores_alone():
         (lambda y: y, "must return one number, not ndarray"),
         (lambda y: time.sleep(60), "given up"),
         (lambda y: os._exit(3), "given up"),
+        (lambda y: os.stat("absent"), "given up (FileNotFoundError"),
     ],
 )
 def test_a_broken_metric_costs_nothing_else(function, message):

@@ -5,13 +5,14 @@ import re
 from itertools import count
 from pathlib import Path
 
+import psutil
 import pytest
 from centroid import UNIT, clean_risks, methods_file, risks, tallied
 from command_line import write
-from processes import Processes
+from processes import Processes, is_alive, until
 
 import polygon
-from polygon.workers import shortages
+from polygon.workers import parent, shortages
 from polygon.workers.errors import ClusterError
 
 slow = pytest.mark.slow
@@ -49,6 +50,43 @@ def test_code_that_wears_out_its_child_passes_with_any_number_of_workers(workers
     board = polygon.run(UNIT, names, replicates=40, workers=workers, memory="500MB", timeout=3)
     assert not board.failed
     assert [risks(name) for name in names] == [clean_risks(40)] * 3
+
+
+def test_a_temporary_folder_that_is_cleared_during_a_fit_fails_no_method():
+    file = methods_file("""
+        import shutil, tempfile
+
+        @method
+        def writing(X, y):
+            if first_time("cleared"):
+                shutil.rmtree(Path(tempfile.gettempdir()).parents[1])
+            tempfile.TemporaryFile().close()
+            return centroid(X, y)
+    """)
+    polygon.load(file)
+    assert not polygon.run(UNIT, "writing", replicates=4, workers=1).failed
+    assert risks("writing") == clean_risks(4)
+
+
+@slow
+def test_a_parent_that_hangs_is_replaced(monkeypatch):
+    monkeypatch.setattr(parent, "_ANSWER_SECONDS", 2)
+    file = methods_file("""
+        @method
+        def stalled(X, y):
+            if first_time("stopped"):
+                tally("pids", os.getpid(), os.getppid())
+                os.kill(os.getppid(), signal.SIGSTOP)
+            return centroid(X, y)
+    """)
+    polygon.load(file)
+    assert not polygon.run(UNIT, "stalled", replicates=4, workers=1).failed
+    assert risks("stalled") == clean_risks(4)
+    assert until(lambda: not any(map(is_running, tallied("pids")[0])))
+
+
+def is_running(pid):
+    return psutil.pid_exists(int(pid)) and is_alive(psutil.Process(int(pid)))
 
 
 @slow

@@ -251,6 +251,36 @@ def test_a_worker_with_a_wrong_library_is_left_out(pair, capsys, library, versio
     assert bits() == bits("clean") and not found.failed
 
 
+@pytest.mark.parametrize(
+    ("name", "fault", "options"),
+    [
+        ("raising", "raise ValueError('numpy.dtype size changed')", {}),
+        ("crashing", "os.abort()", {}),
+        ("replaced", "raise ImportError('libgomp.so.1')", {"fallback": "majority"}),
+    ],
+)
+def test_an_import_within_a_fit_that_breaks_on_one_worker(
+    pair, capsys, monkeypatch, name, fault, options
+):
+    _, sick = pair.workers
+    source = f"import os\nif os.getcwd() == {str(folder(sick))!r}:\n    {fault}\n"
+    for site in ("site", *(worker.site for worker in pair.workers)):
+        install(site, name, "1.0", source)
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()), prepend=os.pathsep)
+
+    def importing(X, y):
+        __import__(name)
+        time.sleep(0.02)
+        return lambda Z: Z[:, 0] > X[y == 1, 0].min(initial=1)
+
+    polygon.register("mine", importing, kind="classification", **options)
+    request = {"units": "model-b", "methods": "mine", "replicates": 8}
+    found = polygon.run(**request, scheduler=pair.address)
+    assert named(capsys.readouterr().err) == {address(sick)} and not found.failed
+    assert scores(found) == scores(polygon.run(**request, store="clean"))
+    assert bits() == bits("clean")
+
+
 def test_a_file_that_one_worker_lacks_is_its_fault_and_one_that_all_lack_is_the_methods(
     pair, capsys
 ):

@@ -1,10 +1,12 @@
 """The rules by which a worker counts as frozen or faulty, on a clock of the test's own."""
 
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from polygon.workers import blame, roster
+from polygon.workers.child import describe
 from polygon.workers.errors import ClusterError, Fault, fault_of_exit
 from polygon.workers.survey import Silences, Survey, Worker
 
@@ -74,21 +76,36 @@ def test_rare_passing_faults_never_stop_a_run(clock):
     assert workers.well == [A]
 
 
+def caused_by(cause):
+    error = ValueError("cannot fit")
+    error.__cause__ = cause
+    return error
+
+
 @pytest.mark.parametrize(
     ("fault", "is_doubtful"),
     [
-        (Fault("exception", "PermissionError: [Errno 13] Permission denied"), True),
-        (Fault("exception", "ModuleNotFoundError: No module named 'rare'"), True),
+        (describe(PermissionError()), True),
+        (describe(ModuleNotFoundError()), True),
+        (describe(shutil.SameFileError()), True),
+        (describe(caused_by(FileNotFoundError())), True),
+        (describe(caused_by(KeyError())), False),
+        (Fault("crash", "signal 11", '  File "library.py", line 1 in <module>\n'), True),
+        (Fault("timeout", "took over 600 s", '  File "library.py", line 1 in <module>\n'), True),
         (fault_of_exit(-4), True),
         (fault_of_exit(-9), True),
         (fault_of_exit(-11), False),
-        (Fault("exception", "ValueError: OSError: singular"), False),
+        (describe(ValueError("OSError: singular")), False),
         (Fault("timeout", "took over 600 s"), False),
     ],
 )
 def test_which_faults_another_worker_must_confirm(fault, is_doubtful):
     assert (blame.doubtful_fault(fault) is fault) == is_doubtful
     assert (blame.doubtful_fault(["a block", fault]) is fault) == is_doubtful
+
+
+def test_a_worker_that_has_run_the_code_is_asked_before_any_other():
+    assert blame.next_witnesses([A], [A, B, C], proven={A, B}) == [B]
 
 
 def test_another_machine_is_asked_first_and_three_workers_at_most():

@@ -13,6 +13,7 @@ from ...results_store.schema import NOTE
 from ...tasks.arrays import Array
 from ...tasks.samples import Draw
 from ...workers.heartbeat import heartbeat
+from ...workers.shortages import may_be_of_machine
 from ..measure import Measurements
 from ..risk import fit_and_assess
 from .definition import Metric
@@ -59,9 +60,9 @@ def _value_or_reason(metric: Metric, evaluation: Evaluation) -> list[float] | st
         values: Array = np.ravel(metric.measure(evaluation))
     except Undefined as reason:
         return str(reason)
-    except MemoryError:  # Another machine may have enough, so it must not be stored as NaN.
-        raise
     except (Exception, SystemExit) as error:
+        if may_be_of_machine(error):  # Another may give a value, so it must not be stored as NaN.
+            raise
         return f"it raised {one_line(error)}"
     return "it came out as NaN" if np.isnan(values).any() else list(values)
 
