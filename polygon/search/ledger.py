@@ -61,6 +61,7 @@ class Ledger:
         left = self.goal.budget - self.spent
         is_affordable = self.cost(wanted) <= left
         if not is_affordable:
+            self._keep_highest()
             wanted = self._share_out(left, wanted)
         if wanted:
             self.tried |= yield from self.source(up_to(wanted))
@@ -68,6 +69,13 @@ class Ledger:
         self.keep(heavy)
         if heavy or not is_affordable:
             raise GiveUp
+
+    def _keep_highest(self) -> None:
+        """Keep the point that is most surely high, so that no probe refutes the upper bound."""
+        if not self.tried:
+            return
+        rivals = self.rivals(self.tried, anchor=max(self.tried, key=self.count))
+        self.keep([max(rivals, key=lambda point: rivals[point].mean - 2 * rivals[point].se)])
 
     def _share_out(self, left: int, wanted: Mapping[str, int]) -> dict[str, int]:
         """Spend what is left at the kept points: as was wanted, if it can be, or else evenly."""

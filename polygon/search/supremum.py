@@ -48,14 +48,15 @@ def supremum(source: Source, space: Space, goal: Goal) -> Steps[Supremum]:
     cube = Cube(space)
     if goal.replicates:
         seen = yield from source(dict.fromkeys(points, range(goal.replicates)))
-        found = _without_witness(seen, ALPHA)
+        found = _without_witness(seen, ALPHA, len(seen))
         return replace(found, resolution=cube.resolution(seen, found.worst))
 
     ledger = Ledger(source, goal)
     try:
         found = yield from _search(ledger, cube, points)
     except GiveUp:
-        found = replace(_without_witness(ledger.seen, UPPER_LOOK), precise=False)
+        found = _without_witness(ledger.seen, UPPER_LOOK, len(ledger.tried))
+        found = replace(found, precise=False)
     resolution = cube.resolution(ledger.tried, found.worst)
     return replace(found, resolution=resolution, dropped=ledger.spent - found.replicates)
 
@@ -74,14 +75,14 @@ def open_tail(seen: Mapping[str, Values]) -> dict[str, Any] | None:
     return {"heavy": seen[at].proven_heavy, "params": point_of(at), "replicates": len(seen[at])}
 
 
-def _without_witness(seen: dict[str, Values], alpha: float) -> Supremum:
+def _without_witness(seen: dict[str, Values], alpha: float, tried: int) -> Supremum:
     """The supremum from all the replicates seen, with none set aside as fresh.
 
-    The lower bound must then hold at all points at once. The upper one need not: it fails
-    only if it fails at the truly worst point.
+    The lower bound must then hold at once at all the points `tried`, from which these were chosen.
+    The upper one need not: it fails only if it fails at the truly worst point.
     """
     worst = highest_point(seen)
-    lower = max(values.lower(alpha / len(seen)) for values in seen.values())
+    lower = max(values.lower(alpha / tried) for values in seen.values())
     upper = max(values.upper(alpha) for values in seen.values())
     if open_tail(seen):
         upper = inf

@@ -9,7 +9,7 @@ from benchmarks.profiles import skewed
 from benchmarks.searching import SHARING, Simulated, account, search, search_source, trials
 from polygon.search.bounds import Values
 from polygon.search.quadratic import Quadratic
-from polygon.search.rivals import Rival
+from polygon.search.rivals import UPPER_LOOK, Rival
 from polygon.search.source import point_of
 from polygon.tasks import Choice, Integer, Real
 
@@ -36,6 +36,21 @@ def test_a_spent_budget_is_kept_to_and_reported():
     for budget in (42, 500, 3000):
         found = search(profiles.flat(0).draw, 0, precision=0.001, budget=budget)
         assert not found.precise and 0.9 * budget <= found.replicates <= budget
+
+
+@pytest.mark.parametrize("name", ["hidden", "cusp"])
+def test_a_budget_spent_between_the_grid_points_does_not_lose_the_peak_found(name):
+    seeds = 30
+    coverage, *_ = trials(getattr(profiles, name), seeds, precision=1e-4, budget=30_000)
+    assert coverage >= stats.binom.ppf(0.01, seeds, 0.95) / seeds
+
+
+def test_on_a_spent_budget_the_lower_bound_pays_for_the_probes_too():
+    source = Recorded(profiles.flat(0).draw, 0)
+    found = search_source(source, profiles.LINE, budget=1000)
+    tried = {point for request in source.requests for point in request}
+    assert len(tried) > len(found.seen)
+    assert found.lower == max(one.lower(UPPER_LOOK / len(tried)) for one in found.seen.values())
 
 
 def test_replicates_go_where_the_worst_case_can_be():
