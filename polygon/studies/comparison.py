@@ -125,9 +125,11 @@ def _difference(
     source_a: Excess, source_b: Excess, paired: Excess, space: Space, goal: Goal
 ) -> Steps[Outcome]:
     """sup(F_A - b) - sup(F_B - b), from the sources of F_A - b, F_B - b and F_A - F_B."""
+    # Both methods get the replicates of both searches, which may spend at different points.
+    of_each = replace(goal, budget=goal.budget // 2)
     counts: dict[str, int] = {}
     for source in (source_a, source_b):
-        found = yield from supremum(source, space, goal)
+        found = yield from supremum(source, space, of_each)
         for point, values in found.seen.items():
             counts[point] = max(len(values), counts.get(point, 0))
 

@@ -42,6 +42,12 @@ def test_a_method_is_not_told_from_itself():
     assert rows[0]["estimate"] == pytest.approx(0)
 
 
+def test_the_difference_keeps_to_the_budget_where_the_worst_cases_differ():
+    unit = "gaussians:separation=1"
+    rows = polygon.compare("fisher", "quadratic", unit, precision=0.001, budget=5000).rows
+    assert all(row["replicates"] <= 5000 for row in rows)
+
+
 def register_flipping(name, share):
     """On `flat`, predicting class 1 on a share of x adds 0.6 of that share to the risk."""
 
