@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 
 import polygon
 from polygon.measures.metrics.definition import pick_metrics
+from polygon.measures.metrics.evaluation import Evaluation
 from polygon.measures.metrics.measuring import RiskAndMetrics
 from polygon.measures.pairs import of_pairs
 from polygon.measures.risk import true_risk
@@ -211,6 +212,12 @@ def test_bias_and_variance_of_the_mean_are_the_closed_forms():
     signal = (4 + 1) / 12
     assert agree(in_pairs(found, "squared-bias"), signal)
     assert agree(in_pairs(found, "variance"), (signal + 0.25) / 12)
+
+
+def test_different_pairs_share_no_numbers_where_points_differ_in_width():
+    narrow = Evaluation(draw("line", first=2), None).stream_of_pair.uniforms("pair", 2)
+    wide = Evaluation(draw("line", first=0), None).stream_of_pair.uniforms("pair", 5)
+    assert not np.intersect1d(narrow, wide).size
 
 
 def test_bias_and_variance_of_the_class_shares_are_the_closed_forms():

@@ -44,7 +44,7 @@ class Evaluation:
     def stream_of_pair(self) -> Stream:
         """The randomness that replicates 2j and 2j + 1 have in common."""
         stream = self.draw.stream
-        return Stream(f"{stream.key} in pairs", stream.first // 2, 1)
+        return replace(stream, key=f"{stream.key} in pairs", first=stream.first // 2, count=1)
 
     @cached_property
     def rows(self) -> "Rows":
