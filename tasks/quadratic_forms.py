@@ -58,6 +58,7 @@ def _upper_tail(form: QuadraticForm) -> Array:
     log_size, angle = _characteristic_function(tilted, t)
     # Where the integrand turns faster than the nodes can follow, its waves cancel.
     turn = (np.gradient(angle, axis=-1) / _FASTEST_TURN) ** 2
+    turn = np.minimum(turn, -_NEGLIGIBLE)  # Such a node is left out, and its power might overflow.
     log_size -= (turn**2) ** 2
     real = saddle[..., None]
     angle -= np.arctan(t / real)  # That of dividing by s.

@@ -61,8 +61,14 @@ def test_a_quadratic_function_keeps_its_values_when_the_symmetry_is_undone():
     assert own == pytest.approx(values(symmetry.show_inputs(X), *shown))
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "spec", ["gaussians:separation=1,difference=1,n=22", "imbalance:minority=0.03"]
+    "spec",
+    [
+        "gaussians:separation=1,difference=1,n=22",
+        "gaussians:separation=1,difference=1,n=2",  # Half of the samples lack a class.
+        "imbalance:minority=0.03",
+    ],
 )
 def test_the_quadratic_rule_on_few_rows_of_a_class_against_labelled_rows(spec):
     block = draw(spec, 100)
