@@ -12,7 +12,7 @@ from ..specs import Specs
 from ..studies.assessment import assess_table
 from ..studies.taskin import reproduce_taskin
 from ..tables.cells import Columns
-from ..tables.design import settle
+from ..tables.design import independent_rows, settle
 from ..tables.table import read_table
 from .parameters import Location, documented, reading_options, running_options
 
@@ -93,6 +93,7 @@ def reproduce(
     data: Specs = None,
     table: Any = None,
     target: Any = None,
+    independent: bool = False,
     replicates: int | None = None,
     seed: int = defaults.SEED,
     store: Location = defaults.STORE,
@@ -124,6 +125,7 @@ def reproduce(
         data: Any of 'hyperplane', 'fried' and 'shuttle'. Default: all.
         table: Your own table, in their place: a file, a data frame or an array.
         target: Its column to predict.
+        independent: Draw its rows at random even if they look like subjects, copies or a series.
         replicates: The samples for each point or cell.
     """
     arguments = dict(locals())
@@ -131,10 +133,11 @@ def reproduce(
         raise unknown("paper", paper, PAPERS)
     options = running_options(arguments)
     reading = reading_options(arguments)
+    of_table = ["independent", *reading]
     if paper == "nedelko":
         from ..studies.nedelko import reproduce_nedelko  # Late, as it loads SciPy's solvers.
 
-        _refuse(arguments, ["data", "table", "target", *reading], "of `reproduce taskin` only")
+        _refuse(arguments, ["data", "table", "target", *of_table], "of `reproduce taskin` only")
         points = reproduce_nedelko(methods, options)
         return Nedelko(points.records, points.notes)
 
@@ -142,11 +145,11 @@ def reproduce(
         raise InputError("--table and --target go together")
     own = None
     if table is None:
-        _refuse(arguments, reading, "for reading a --table, and there is none")
+        _refuse(arguments, of_table, "for reading a --table, and there is none")
     else:
         if not (methods or kind):  # As the paper does with Shuttle, a class code is a number.
             reading["kind"] = "regression"
-        own = read_table(table, target, **reading)
+        own = independent_rows(read_table(table, target, **reading), independent)
     cells = reproduce_taskin(methods, data, own, options)
     return Taskin(cells.records, cells.notes)
 
@@ -167,6 +170,7 @@ def table_unit(
     target: Any,
     *,
     replace: bool = False,
+    independent: bool = False,
     kind: str | None = None,
     drop: Columns = (),
     keep: Columns = (),
@@ -187,8 +191,9 @@ def table_unit(
         source: A file, a pandas, Polars or Arrow table, or a 2-D array.
         target: The column to predict (a name, a number from 1, or 'last'), or its values.
         replace: Allow a name that is already registered.
+        independent: Use all the rows even if they look like subjects, copies or a series.
     """
     from ..tables.stand_ins import stand_in_unit  # Late, as it loads scikit-learn.
 
     table = read_table(source, target, **reading_options(locals()))
-    UNITS.add(stand_in_unit(name, table), replace=replace)
+    UNITS.add(stand_in_unit(name, independent_rows(table, independent)), replace=replace)

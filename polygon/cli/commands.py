@@ -194,6 +194,7 @@ def estimators(**options: Any) -> Any:
 @option("--data", metavar="NAME", multiple=True, help="taskin: hyperplane, fried or shuttle.")
 @option("--table", metavar="FILE", help="taskin: your own table.")
 @option("--target", metavar="COLUMN", help=_TARGET)
+@option("--independent", is_flag=True, help="Draw its rows at random, whatever they look like.")
 @taking(shared.METHODS, shared.RUNNING, shared.READING, shared.OUTPUT)
 def reproduce(paper: str, **options: Any) -> Any:
     """Repeat the study of one of the two papers."""

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..tasks.arrays import Array
 from . import copies
 from .columns import Column
-from .giveaways import COPY, find_giveaways
+from .giveaways import without_giveaways
 from .likeness import codes_of, groups_of
 from .subjects import Subjects, find_subjects
 from .subsets import first_rows, with_rows, without_inputs
@@ -53,22 +53,80 @@ class Design:
         }
 
 
+@dataclass(frozen=True)
+class _Dependence:
+    """What a table shows of how its rows arose. `design` has its sure subjects and its copies."""
+
+    table: Table
+    design: Design
+    subjects: list[Subjects]
+    orders: list[Order]
+
+
 def settle(table: Table, independent: bool) -> tuple[Table, Design]:
     """The table without the inputs that would leak, and its design.
 
-    If the table leaves the design unclear, the error names every column that is in doubt.
+    If the table leaves either unclear, the error names every column that is in doubt.
     """
     if table.target_column in (table.group, table.time):
         raise InputError(f"{table.target!r} is the target; --group and --time take another column")
-    table = _without_giveaways(table)
-    if independent:
-        return table, Design()
-    exact = copies.exact_copies(table)
-    if table.time:
-        return table, _forward(_with_copies(Design(), exact), table, table.time)
-    if table.group:
-        return table, _with_copies(_by_subject(table.group), exact)
+    table, questions = without_giveaways(table)
+    if independent or table.time or table.group:
+        _stop_for(questions, table)
+        return table, Design() if independent else _as_told(table)
 
+    found = _find_dependence(table)
+    if _is_unclear(found.subjects, found.orders, found.design):
+        questions += _ask(table, found.subjects, found.orders)
+    _stop_for(questions, table)
+    if found.orders:
+        return found.table, _forward(found.design, found.table, found.orders[0].column)
+    return found.table, found.design
+
+
+def independent_rows(table: Table, independent: bool) -> Table:
+    """The table for a study that draws rows at random: no leaks, and one of each set of copies.
+
+    Subjects and series are refused, unless the rows are declared `independent`.
+    """
+    table, questions = without_giveaways(table)
+    if independent:
+        _stop_for(questions, table)
+        return table
+
+    found = _find_dependence(table)
+    signs = [f"with the same {one.column.name!r}" for one in found.subjects]
+    for order in found.orders:
+        signs.append(f"close in {order.column.name!r}" if order.column else "close in the file")
+    if signs:
+        questions.append(
+            f"Rows {' or '.join(signs)} seem to belong together, and drawing them at random would "
+            "flatter a method. Use `assess`, or pass --independent (independent=True) if new rows "
+            "will be drawn just as these were."
+        )
+    _stop_for(questions, table)
+    if found.design.groups is None:
+        return table
+    distinct = first_rows(found.design.groups)
+    note = f"{len(table.y) - len(distinct):,} rows repeat another, beyond chance, and were left out"
+    return replace(with_rows(table, distinct), notes=(*table.notes, note))
+
+
+def _stop_for(questions: list[str], table: Table) -> None:
+    if questions:
+        raise InputError(f"{table.name}: {' '.join(questions)}")
+
+
+def _as_told(table: Table) -> Design:
+    """The design that the table's `time` or `group` calls for."""
+    exact = copies.exact_copies(table)
+    if table.group:
+        return _with_copies(_by_subject(table.group), exact)
+    return _forward(_with_copies(Design(), exact), table, table.time)
+
+
+def _find_dependence(table: Table) -> _Dependence:
+    exact = copies.exact_copies(table)
     is_copy = np.zeros(len(table.y), bool)
     if exact is not None:
         is_copy = ~np.isin(np.arange(len(exact)), first_rows(exact))
@@ -81,35 +139,7 @@ def settle(table: Table, independent: bool) -> tuple[Table, Design]:
     design = _with_copies(design, exact)
     if not design.group:
         design = _with_copies(design, copies.near_copies(table), "all but repeat")
-    orders = _orders(table, design, subjects)
-
-    if _is_unclear(subjects, orders, design):
-        raise InputError(_ask(table, subjects, orders))
-    if orders:
-        design = _forward(design, table, orders[0].column)
-    return table, design
-
-
-def _without_giveaways(table: Table) -> Table:
-    found = find_giveaways(table)
-    leaving = {one.name for one in found if one.certain and one.name not in table.kept}
-    if len(leaving) == len(table.columns) and all(one.how != COPY for one in found):
-        leaving = set()  # The table sets no other task than to learn that formula.
-    if len(leaving) == len(table.columns):
-        faults = "; ".join(f"{one.name!r} {one.how}" for one in found)
-        raise InputError(
-            f"every input gives {table.target!r} away: {faults}. "
-            "If a column is known before the target is, pass it to --keep"
-        )
-    notes = []
-    for one in found:
-        if one.name in leaving:
-            advice = f"and was left out; --keep {one.name!r} keeps it"
-            notes.append(f"column {one.name!r} {one.how}, so it gives the answer away, {advice}")
-        else:
-            advice = "--drop it unless it is known before the target is"
-            notes.append(f"column {one.name!r} {one.how}; {advice}")
-    return replace(without_inputs(table, leaving, "giveaway"), notes=(*table.notes, *notes))
+    return _Dependence(table, design, subjects, _orders(table, design, subjects))
 
 
 def _without_subject(table: Table, column: Column) -> Table:
@@ -181,10 +211,8 @@ def _is_unclear(subjects: list[Subjects], orders: list[Order], design: Design) -
     return bool(np.isin(design.groups[~is_late], design.groups[is_late]).mean() > 0.5)
 
 
-def _ask(table: Table, subjects: list[Subjects], orders: list[Order]) -> str:
-    sentences = [
-        f"{table.name}: it is unclear which rows belong together, and the errors depend on it."
-    ]
+def _ask(table: Table, subjects: list[Subjects], orders: list[Order]) -> list[str]:
+    sentences = ["It is unclear which rows belong together, and the errors depend on it."]
     for one in subjects:
         name = one.column.name
         sentences.append(
@@ -203,7 +231,7 @@ def _ask(table: Table, subjects: list[Subjects], orders: list[Order]) -> str:
             "for the error on later rows."
         )
     sentences.append("Pass --independent if new rows will be drawn just as these were.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _time_ranks(column: Column | None, rows: int) -> Array:

@@ -1,17 +1,19 @@
 """Find the inputs that give the target away, and tell them from those that predict it well."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from ..errors import InputError
 from ..tasks.arrays import Array
 from .column_names import is_named_after
 from .columns import Column
 from .likeness import codes_of, combined, normal_scores, runs
+from .subsets import without_inputs
 from .table import Table
 
-COPY = "is a copy of the target"
+_COPY = "is a copy of the target"
 
 _FEWEST_ROWS = 20
 _FEWEST_IN_CLASS = 5
@@ -28,14 +30,57 @@ _MOST_PARTS = 200
 
 @dataclass(frozen=True)
 class Giveaway:
-    """An input that all but decides the target. If not `certain`, it may do so honestly."""
+    """An input that all but decides the target. If `derived`, one was made from the other."""
 
     name: str
     how: str
-    certain: bool
+    derived: bool
 
 
-def find_giveaways(table: Table) -> list[Giveaway]:
+def without_giveaways(table: Table) -> tuple[Table, list[str]]:
+    """The table without the inputs that leak or may leak, and a question on each that only may.
+
+    The values cannot tell an input that was made from the target from one that the target is a
+    function of. So only one that has the target's name or its very values is left out unasked.
+    """
+    found = _find_giveaways(table)
+    leaving = {one.name for one in found if one.derived and one.name not in table.kept}
+    if len(leaving) == len(table.columns) and all(one.how != _COPY for one in found):
+        leaving = set()  # The table sets no other task than to learn that formula.
+    if len(leaving) == len(table.columns):
+        faults = "; ".join(f"{one.name!r} {one.how}" for one in found)
+        raise InputError(
+            f"every input gives {table.target!r} away: {faults}. "
+            "If a column is known before the target is, pass it to --keep"
+        )
+    notes = []
+    questions = []
+    for one in found:
+        finding = f"{one.name!r} {one.how}"
+        keep = f"--keep {one.name!r}"
+        if one.name not in leaving:
+            notes.append(f"column {finding}; --drop it unless it is known before the target is")
+        elif _is_the_target(one.name, table):
+            advice = f"and was left out; {keep} keeps it"
+            notes.append(f"column {finding}, so it gives the answer away, {advice}")
+        else:
+            questions.append(
+                f"Column {finding}: pass {keep} if it is known before the target is, "
+                f"or else --drop {one.name!r}."
+            )
+    table = without_inputs(table, leaving, "giveaway")
+    return replace(table, notes=(*table.notes, *notes)), questions
+
+
+def _is_the_target(name: str, table: Table) -> bool:
+    """Whether the input is named after the target, or holds the same measurements."""
+    if is_named_after(name, table.target):
+        return True
+    [column] = [column for column in table.columns if column.name == name]
+    return not table.classes and np.array_equal(column.values, table.y)
+
+
+def _find_giveaways(table: Table) -> list[Giveaway]:
     """The inputs that copy the target, or from which it was evidently worked out."""
     if len(table.y) < _FEWEST_ROWS:
         return []
@@ -43,11 +88,11 @@ def find_giveaways(table: Table) -> list[Giveaway]:
     found = [giveaway for column in table.columns if (giveaway := judge(column, table))]
     if table.classes:
         return found
-    copies = {giveaway.name for giveaway in found if giveaway.certain}
+    copies = {giveaway.name for giveaway in found if giveaway.derived}
     parts = _parts_of_sum([column for column in table.columns if column.name not in copies], table)
     how = "is a term of a sum that equals the target"
     others = [giveaway for giveaway in found if giveaway.name not in parts]
-    return others + [Giveaway(name, how, certain=True) for name in parts]
+    return others + [Giveaway(name, how, derived=True) for name in parts]
 
 
 def _of_classes(column: Column, table: Table) -> Giveaway | None:
@@ -61,20 +106,20 @@ def _of_classes(column: Column, table: Table) -> Giveaway | None:
     limit = _NAMED_CLASS_COPY if is_named else _CLASS_COPY
     gaps = np.isnan(column.values)
     if levels <= len(table.classes) + gaps.any() and _error_left(codes, y) <= limit:
-        return Giveaway(name, COPY, certain=True)
+        return Giveaway(name, _COPY, derived=True)
     if gaps.any() and _error_left(gaps.astype(np.int64), y) <= limit:
-        return Giveaway(name, "is filled in for one class only", certain=True)
+        return Giveaway(name, "is filled in for one class only", derived=True)
     is_usual = (codes == np.bincount(codes).argmax()).astype(np.int64)
     if levels > _FEWEST_IN_CLASS and _error_left(is_usual, y) == 0:
-        return Giveaway(name, "varies in one class only", certain=True)
+        return Giveaway(name, "varies in one class only", derived=True)
 
     is_few = 5 * levels <= len(y) and (is_named or levels < _MOST_LEVELS)
     if is_few and _error_left(codes, y) == 0:
-        return Giveaway(name, "decides the class of every row", certain=is_named)
+        return Giveaway(name, "decides the class of every row", derived=is_named)
     if column.type == "number" and not gaps.any() and _cuts_classes(codes, y):
         if _has_no_margin(column.values, y):
-            return Giveaway(name, "gives the target when cut at a threshold", certain=True)
-        return Giveaway(name, "decides the class of every row", certain=is_named)
+            return Giveaway(name, "gives the target when cut at a threshold", derived=True)
+        return Giveaway(name, "decides the class of every row", derived=is_named)
     return None
 
 
@@ -121,14 +166,14 @@ def _of_numbers(column: Column, table: Table) -> Giveaway | None:
     left = 1 - np.corrcoef(values, y)[0, 1] ** 2
     is_named = is_named_after(column.name, table.target)
     if left <= _NUMBER_COPY or (is_named and left <= _NAMED_NUMBER_COPY):
-        return Giveaway(column.name, COPY, certain=True)
+        return Giveaway(column.name, _COPY, derived=True)
     left_of_ranks = 1 - np.corrcoef(normal_scores(values), normal_scores(y))[0, 1] ** 2
     if left_of_ranks < 1e-12 or (is_named and left_of_ranks <= _SUSPICIOUS):
-        return Giveaway(column.name, "is the target on another scale", certain=True)
+        return Giveaway(column.name, "is the target on another scale", derived=True)
     if _rounds_to(values, y) or _rounds_to(y, values):
-        return Giveaway(column.name, "is the target but for rounding", certain=True)
+        return Giveaway(column.name, "is the target but for rounding", derived=True)
     if min(left, left_of_ranks) <= _SUSPICIOUS:
-        return Giveaway(column.name, "accounts for over 99.9% of the target", certain=False)
+        return Giveaway(column.name, "accounts for over 99.9% of the target", derived=False)
     return None
 
 

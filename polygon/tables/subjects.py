@@ -23,6 +23,7 @@ _FEWEST = 5
 _SEVERAL = 8
 _MANY = 20
 _SMALL_GROUP = 30
+_TREND = 0.25  # A correlation with the target that the numbering of subjects would not have.
 _MOST_COMPARED = 50  # Other inputs.
 
 
@@ -158,7 +159,7 @@ class _Signs:
     coded: bool  # Its labels are like P017, or are numbers that count the levels.
     together: bool  # The rows of each level follow one another.
     balanced: bool  # The levels have the same number of rows.
-    small: bool  # There are many levels, with few rows in each.
+    small: bool  # There are many levels, with few rows in each, and no trend along them.
     strong: bool  # There are many levels, and they account for much of the target.
     recognisable: bool  # Other inputs give the level away.
     fixed_target: bool  # The target never varies within a level, and not for lack of levels.
@@ -179,16 +180,24 @@ def _signs(column: Column, codes: Array, outcomes: Array, inputs: Array) -> _Sig
     of_target = likeness.within_levels(outcomes[:, :1], codes).beyond_chance(_LEVEL)
     is_many = len(sizes) >= _MANY
     is_coded = _counts_levels(column) if is_number else _has_coded_labels(column)
+    # Any count or area has few rows to a value, but its size bears on the target.
+    has_trend = is_number and not is_coded and _trend(codes, outcomes[:, 0]) >= _TREND
     return _Signs(
         arbitrary=not is_number or (not is_quantity and (of_outcomes > 0 or recognisable)),
         coded=is_coded,
         together=_is_together(codes),
         balanced=_is_balanced(codes),
-        small=is_many and float(np.median(sizes)) <= _SMALL_GROUP,
+        small=is_many and float(np.median(sizes)) <= _SMALL_GROUP and not has_trend,
         strong=is_many and of_outcomes >= 0.3,
         recognisable=recognisable,
         fixed_target=of_target > 0.999 and (is_many or is_coded or _is_balanced(codes)),
     )
+
+
+def _trend(codes: Array, target: Array) -> float:
+    if not np.ptp(target):
+        return 0.0
+    return float(abs(np.corrcoef(likeness.normal_scores(codes.astype(float)), target)[0, 1]))
 
 
 def _weigh(column: Column, signs: _Signs, levels: int) -> bool | None:

@@ -145,7 +145,7 @@ def test_a_stand_in_changes_no_verdict():
     polygon.run(["model-b:g=0.1", "twonorm:signal=1"], ["tree", "fisher"], replicates=100)
     before = polygon.overall().rows
     X = np.random.default_rng(0).normal(size=(80, 2))
-    polygon.assess(X, X[:, 0] > 0, ["fisher", "majority"], stand_in=True, replicates=4)
+    polygon.assess(X, X[:, 0] > 0, ["fisher", "majority"], keep=1, stand_in=True, replicates=4)
     after = polygon.overall()
     assert after.rows == before and "Stand-ins" in str(after)
     (name,) = {row["unit"] for row in polygon.leaderboard(methods="majority")}

@@ -69,7 +69,7 @@ def made(tmp_path_factory):
             "taskin": polygon.reproduce(
                 "taskin", data="fried", methods="ols", replicates=8, **options
             ),
-            "assess": polygon.assess(X, X[:, 0] > 0, ["fisher", *NAMES], **options),
+            "assess": polygon.assess(X, X[:, 0] > 0, ["fisher", *NAMES], keep=1, **options),
             "list": polygon.registered(),
         }
     results |= {

@@ -102,3 +102,13 @@ def test_a_column_that_is_left_out_does_not_move_positions_unasked():
     with pytest.raises(InputError, match="leaving out 'batch' would move them"):
         polygon.assess(table, "y", "third")
     assert polygon.assess(table, "y", "third", keep="batch")[0]["cv_error"] < 0.02
+
+
+def test_the_q_study_and_a_tables_unit_refuse_repeated_subjects():
+    path = FILES / "repeated_patients.csv"
+    words = "reproduce", "taskin", "--table", path, "--target", "ill", "--method", "fisher"
+    assert "'patient_id'" in refusal(*words)
+    assert rows_of(*words, "--replicates", 4, "--independent")
+    with pytest.raises(InputError, match="'patient_id'"):
+        polygon.table_unit("patients", path, "ill")
+    polygon.table_unit("patients", path, "ill", independent=True)

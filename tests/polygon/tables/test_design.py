@@ -7,7 +7,7 @@ from sklearn import datasets
 
 from polygon.errors import InputError
 from polygon.tables import read_table
-from polygon.tables.design import settle
+from polygon.tables.design import independent_rows, settle
 from polygon.tables.folds import folds_for
 
 SEEDS = range(5)
@@ -117,6 +117,16 @@ def test_ordinary_inputs_and_sorting_change_nothing(seed, order):
     assert settled(table.sort_values(order))[1].kind == "independent"
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_floor_area_that_some_houses_share_names_no_subjects(seed):
+    rng = np.random.default_rng(seed)
+    plan = rng.integers(500, size=1500)
+    area = rng.integers(500, 3000, 500)[plan]
+    table = plain(rng, 1500).assign(basement=area)
+    table["y"] += area / 500 + rng.normal(0, 0.5, 500)[plan]
+    assert settled(table)[1].kind == "independent"
+
+
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
 def test_classic_tables_are_independent_and_keep_their_inputs(name):
     read = read_table(*getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True))
@@ -207,19 +217,45 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("leak", LEAKS)
-def test_an_input_that_gives_the_target_away_is_left_out_unless_kept(leak):
+def test_an_input_that_may_give_the_target_away_is_asked_about(leak):
     source = LEAKS[leak](plain(np.random.default_rng(0)))
-    table, _ = settled(source)
-    assert [column.name for column in table.columns] == [*"abc"] and "'leak'" in table.notes[-1]
-    assert np.array_equal(table.X, source[[*"abc"]])
+    with pytest.raises(InputError, match=r"--keep 'leak'.*--drop 'leak'"):
+        settled(source)
+    assert np.array_equal(settled(source, drop="leak")[0].X, source[[*"abc"]])
     assert settled(source, keep="leak")[0].X.shape[1] == 4
 
 
-def test_the_terms_of_a_total_are_left_out():
+@pytest.mark.parametrize("leak", LEAKS)
+def test_one_that_is_named_after_the_target_is_left_out_unless_kept(leak):
+    source = LEAKS[leak](plain(np.random.default_rng(0)))
+    source = source.rename(columns={"y": "price", "leak": "price_2"})
+    table, _ = settled(source, "price")
+    assert np.array_equal(table.X, source[[*"abc"]]) and "'price_2'" in table.notes[-1]
+    assert settled(source, "price", keep="price_2")[0].X.shape[1] == 4
+
+
+def test_the_very_values_of_the_target_are_left_out():
+    source = plain(np.random.default_rng(0))
+    assert np.array_equal(settled(source.assign(other=source["y"]))[0].X, source[[*"abc"]])
+
+
+@pytest.mark.parametrize(
+    "rule", [lambda X: X[:, 0] > 0, lambda X: 2 * X[:, 0], lambda X: X[:, 0] - X[:, 1]]
+)
+def test_the_cause_of_a_noiseless_target_is_never_left_out_unasked(rule):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    with pytest.raises(InputError, match="--keep 'column1'"):
+        settled(X, rule(X))
+    assert np.array_equal(settled(X, rule(X), keep=[1, 2])[0].X, X)
+
+
+def test_the_terms_of_a_total_are_asked_about_together_with_the_design():
     rng = np.random.default_rng(0)
-    casual, members = rng.poisson(40, (2, 200))
-    table, _ = settled(plain(rng).assign(casual=casual, members=members, y=casual + members))
-    assert [column.name for column in table.left_out] == ["casual", "members"]
+    table = walks(rng, 300).assign(depth=rng.exponential(size=300).cumsum())
+    table["casual"] = 3 * rng.normal(size=300)
+    table["members"] = table["y"] - table["casual"]
+    with pytest.raises(InputError, match=r"--drop 'casual'.*--drop 'members'.*--time 'depth'"):
+        settled(table)
 
 
 def test_a_table_of_nothing_but_a_copy_is_refused():
@@ -237,3 +273,18 @@ def test_easy_tables_keep_their_inputs():
     mushrooms = pd.DataFrame({"odour": words(smell), "cap": words(rng.integers(5, size=500))})
     table, design = settled(mushrooms.assign(y=smell % 3 == 0))
     assert table.X.shape[1] == 2 and design.kind == "independent" and "'odour'" in table.notes[-1]
+
+
+@pytest.mark.parametrize(("make", "sign"), [(visits, "the same 'who'"), (walks, "in the file")])
+def test_dependent_rows_are_drawn_at_random_only_on_request(make, sign):
+    table = read_table(make(np.random.default_rng(0)), "y")
+    with pytest.raises(InputError, match=f"{sign}.*--independent"):
+        independent_rows(table, independent=False)
+    assert np.array_equal(independent_rows(table, independent=True).X, table.X)
+
+
+def test_rows_to_draw_at_random_have_no_copies_and_no_leak():
+    rng = np.random.default_rng(0)
+    source = plain(rng, 120).iloc[rng.integers(120, size=240)]
+    table = independent_rows(read_table(source.assign(again=source["y"]), "y"), independent=False)
+    assert np.array_equal(np.column_stack([table.X, table.y]), source.drop_duplicates())
