@@ -85,12 +85,9 @@ class Parser:
             are_measured = len(numbers) > FEW_VALUES or np.any(numbers != numbers.round())
             gap = GAP if are_measured and not are_labels else f"{BLANK}|{NOT_AVAILABLE}"
             if len(words) and (words := words.filter(~matches(words, gap))):
-                if not are_labels and 2 * matches(words, MOMENT).sum() > len(words) + len(numbers):
-                    text = pc.if_else(matches(text, GAP), None, text)
-                    return replace(self._labels(name, text), type="date", times=seconds(text))
-                if not are_labels:
-                    self._check_labels(name, text, words, numbers)
-                return self._labels(name, text, is_declared)
+                if are_labels:
+                    return self._labels(name, text, is_declared)
+                return self._dates_or_labels(name, text, words, numbers)
         if marks:  # A mark such as -999 also stands for -999.0.
             values = np.where(np.isin(values, to_numbers(pa.array(marks), ".")), np.nan, values)
         if not (is_declared or name in self.kept or name in self.unused):
@@ -142,16 +139,21 @@ class Parser:
         dtype = "category" if is_declared else "str"
         return Column(name, "categorical", levels, codes.null_count, None, values, dtype=dtype)
 
-    def _check_labels(self, name: str, text: pa.Array, words: pa.Array, numbers: Any) -> None:
-        """Object to text that is not labels but faulty numbers, or that ends in a row of totals."""
+    def _dates_or_labels(self, name: str, text: pa.Array, words: pa.Array, numbers: Any) -> Column:
+        """Text of no declared type. Object if it is faulty numbers, or ends in a row of totals."""
         remedy = f"--categorical {name!r} if it holds labels"
         distinct = len(words) + len(numbers)
         are_few = distinct <= min(FEW_VALUES, len(text) / 2)
-        are_grades = are_few and matches(words, r"[<>].*|\d.*[\pL+-].*").all()  # 1st, 3+
+        are_grades = are_few and matches(words, r"[<>].*|\d.*[\pL+-].*").mean() > 0.5  # 1st, 3+
         are_codes = matches(words, r".*\pL.*\d.*").sum() > max(2, len(words) / 2)  # PC 17599
         are_amounts = len(numbers) + matches(words, _NUMBER_LIKE).sum() > distinct / 2
         if np.array_equal(np.flatnonzero(matches(text, _TOTAL)), [len(text) - 1]):
-            self.ask(name, f"ends in a row of totals; delete it, or pass {remedy}", -1)
+            # Even in an unused column, as the totals are in the others.
+            fault = f"column {name!r} ends in a row of totals; delete it, or pass {remedy}"
+            self.cells.problems.append(f"{self.cells.where(-1)}: {fault}")
+        elif 2 * matches(words, MOMENT).sum() > distinct:
+            text = pc.if_else(matches(text, GAP), None, text)
+            return replace(self._labels(name, text), type="date", times=seconds(text))
         elif are_amounts and not ((are_grades or are_codes) and np.all(numbers % 1 == 0)):
             word = words[0].as_py()
             option = f"--missing {word[:40]!r} if it marks a gap"
@@ -161,3 +163,4 @@ class Parser:
             self.ask(name, fault, text.index(word).as_py())
         elif len(numbers):
             self.note(name, "holds text, so its numbers were read as labels")
+        return self._labels(name, text)

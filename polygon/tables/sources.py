@@ -28,6 +28,7 @@ _ARFF_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}
 def from_file(path: Path, reading: Reading, target: object) -> Cells:
     """Read a file by its extension. A row on top that holds the name `target` is the header."""
     name = target if isinstance(target, str) and not target.isdecimal() else None
+    notes = []
     try:
         with fsspec.filesystem("file").open(str(path), compression="infer") as file:
             content = file.read(LIMITS["bytes"] + 1)
@@ -41,21 +42,20 @@ def from_file(path: Path, reading: Reading, target: object) -> Cells:
         if reading.encoding or not content:
             text = content.decode(reading.encoding or "utf-8").removeprefix("\ufeff")
         else:
-            text = str(UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup)
+            decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+            text = str(decoded.unicode_markup)
+            if not (codec := str(decoded.original_encoding)).startswith("utf"):
+                notes.append(f"the text is not Unicode and was read as {codec}; see --encoding")
     except InputError:
         raise
     except Exception as error:  # Every codec and format has errors of its own.
         cause = getattr(error, "strerror", None) or " ".join(str(error).split()).rstrip(".")
         raise InputError(f"cannot read it: {cause}; check its path, type and --encoding") from error
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if ".arff" in path.name.lower():
-        return _arff(lines)
-    lines = lines[reading.skip :]
-    delimiter = reading.delimiter or _delimiter(list(islice(filter(None, lines), SAMPLE_ROWS)))
-    cells = from_rows(_split(lines, delimiter, reading.skip), "line", reading.header, name)
-    cells.delimiter = delimiter
+    cells = _arff(lines) if ".arff" in path.name.lower() else _delimited(lines, reading, name)
     if path.suffix == ".zip":
-        cells.notes.append(f"{file.name!r}, the first file in the archive, was read")
+        notes.append(f"{file.name!r}, the first file in the archive, was read")
+    cells.notes += notes
     return cells
 
 
@@ -75,6 +75,14 @@ def from_memory(data: Any) -> Cells:
     check_size(rows=len(data), cells=len(data) * len(columns))
     arrays = [to_array(values) for _, values in columns]
     return Cells([str(name) for name, _ in columns], arrays, np.arange(len(data)) + 1, "row")
+
+
+def _delimited(lines: list[str], reading: Reading, target: str | None) -> Cells:
+    lines = lines[reading.skip :]
+    delimiter = reading.delimiter or _delimiter(list(islice(filter(None, lines), SAMPLE_ROWS)))
+    cells = from_rows(_split(lines, delimiter, reading.skip), "line", reading.header, target)
+    cells.delimiter = delimiter
+    return cells
 
 
 def _delimiter(sample: list[str]) -> str:

@@ -20,7 +20,6 @@ def without_inputs(table: Table, names: Collection[str], reason: str) -> Table:
         table,
         X=np.ascontiguousarray(table.X[:, stay]),
         columns=tuple(table.columns[place] for place in stay),
-        dtypes=tuple(table.dtypes[place] for place in stay),
         left_out=(*table.left_out, *leave),
     )
 

@@ -44,7 +44,6 @@ class Table:
     notes: tuple[str, ...]
     target_column: Column
     left_out: tuple[Column, ...]
-    dtypes: tuple[str, ...]  # Of `columns`, as pandas would name them.
     dropped: tuple[Column, ...]  # Those given to `drop`.
     group: Column | None
     time: Column | None
@@ -131,7 +130,6 @@ def read_table(
         notes=tuple(cells.notes),
         target_column=y,
         left_out=tuple(c for c in columns.values() if c.reason and c.name not in dropped),
-        dtypes=tuple(column.dtype for column in inputs),
         dropped=tuple(c for c in columns.values() if c.name in dropped),
         group=columns.get(group, y) if group else None,
         time=columns.get(time, y) if time else None,

@@ -18,7 +18,7 @@ def unit_name(table: Table) -> str:
 
 def layout_of(table: Table) -> Layout:
     """The table's inputs as a unit describes them."""
-    inputs = map(_input, table.columns, table.dtypes)
+    inputs = map(_input, table.columns)
     layout = Layout(tuple(inputs), real=True)
     cells = len(table.y) * layout.encoded_width
     if cells > MAX_CELLS:
@@ -29,7 +29,8 @@ def layout_of(table: Table) -> Layout:
     return layout
 
 
-def _input(column: Column, dtype: str) -> Input:
+def _input(column: Column) -> Input:
+    dtype = column.dtype
     has_gaps = column.missing > 0
     if dtype == "str" and [level.casefold() for level in column.levels] == ["false", "true"]:
         return Input(column.name, "object" if has_gaps else "bool", (False, True), has_gaps)

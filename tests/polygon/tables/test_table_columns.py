@@ -43,7 +43,7 @@ def test_arrow_text_and_categories_without_the_rows_that_lack_a_target(convert):
     data = pd.DataFrame({"t": text, "c": pd.Categorical(text), "y": [None, 0.5, 1.5, 2.5]})
     table = read_table(convert(data), "y", drop_missing_target=True)
     assert_array_equal(table.X, [[np.nan, 2], [0, 0], [1, 1]])
-    assert table.dtypes == ("str", "category")
+    assert [column.dtype for column in table.columns] == ["str", "category"]
 
 
 def test_declared_categories_are_sorted_by_label():

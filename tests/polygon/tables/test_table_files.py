@@ -206,6 +206,20 @@ def test_encoding_can_be_given(read):
             read(content, encoding=encoding)
 
 
+def test_a_guessed_code_page_is_reported(read):
+    text = CLEAN.replace("size", "вес")
+    assert "cp1252; see --encoding" in read(text.encode("cp1251")).notes[0]
+    assert read(text.encode("cp1251"), encoding="cp1251").notes == ()
+    assert read(text.encode("utf-16")).notes == read(text).notes == ()
+
+
+@pytest.mark.parametrize("options", [{}, {"drop": "day"}])
+def test_totals_under_a_column_of_dates(read, options):
+    rows = [f"2024-01-{day},{day}.5,{day % 3}.5\n" for day in range(10, 20)]
+    with pytest.raises(InputError, match=r"line 12.*totals"):
+        read("".join(["day,a,y\n", *rows, "Total,150,15\n"]), **options)
+
+
 def test_amounts_in_two_units_are_refused(read):
     with pytest.raises(InputError, match=r"line 3.*'12%'"):
         read("a,y\n0.5,1\n12%,2\n0.25,3\n")
