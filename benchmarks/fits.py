@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from math import log, sqrt
 from statistics import geometric_mean
 
 import polygon
@@ -23,6 +24,24 @@ def method_of(pair):
     return name
 
 
+def fewest_fits(score, precision):
+    """About the fewest fits that could give an honest interval, were the profile known beforehand.
+
+    A grid point must show that it has no collapse of its own that would lift it above the interval,
+    of those that strike one sample in fifty or more. The worst point must also reach the precision.
+    """
+    width = 2 * precision * score.scale
+    on_grid = score.profile[: score.details["grid"]]
+    worst = max(score.profile, key=lambda point: point.excess)
+    counts = []
+    for point in on_grid:
+        room = 1 - point.risk if score.kind == "classification" else score.scale
+        rate = min(max((worst.excess + width - point.excess) / room, 1 / 50), 0.95)
+        counts.append(log(0.05) / log(1 - rate))
+    spread = worst.se * sqrt(worst.replicates)
+    return sum(counts) - max(counts) + max(*counts, (2 * 1.96 * spread / width) ** 2)
+
+
 def measure(pair):
     method = method_of(pair)
     row = {"set": pair["set"], "unit": pair["unit"], "method": pair["method"]}
@@ -30,10 +49,12 @@ def measure(pair):
         for precision in PRECISIONS:
             (score,) = polygon.run(
                 pair["unit"], method, precision=float(precision), store=store, progress=False
-            )
-            assert score["status"] == "ok"
-            row[f"fits at {precision}"] = score["replicates"]
-            row[precision] = score["replicates"] / int(pair[precision])
+            ).records
+            assert score.status == "ok"
+            row[f"fits at {precision}"] = score.replicates
+            row[precision] = score.replicates / int(pair[precision])
+            if precision == PRECISIONS[0]:
+                row["fewest"] = fewest_fits(score, float(precision)) / int(pair[precision])
     return row
 
 
@@ -43,6 +64,7 @@ def overview(name, rows):
         ratios = [row[precision] for row in rows]
         found[f"ratio at {precision}"] = geometric_mean(ratios)
         found[f"over 1 at {precision}"] = sum(ratio > 1 for ratio in ratios)
+    found[f"fewest at {PRECISIONS[0]}"] = geometric_mean(row["fewest"] for row in rows)
     return found
 
 

@@ -6,6 +6,7 @@ Those that a store holds are defined beside the store, which imports nothing fro
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
+from .results_store.records import Description as Description
 from .results_store.records import Estimate as Estimate
 from .results_store.records import Failure as Failure
 from .results_store.records import Json as Json

@@ -121,7 +121,20 @@ class RunRecord(RunStamp):
     request: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, Json] = field(default_factory=dict)  # Each is a `Description`.
     behaviour: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description(Record):
+    """What a reader who lacks its code must be told of a method or a unit."""
+
+    summary: str = ""
+    estimator: str = ""  # Its class and settings, as it was registered.
+    fallback: str = ""
+    ranges: dict[str, str] = field(default_factory=dict)  # Of a unit's parameters.
+    meanings: dict[str, str] = field(default_factory=dict)  # Of parameters and settings.
+    base_level: str = "bayes"  # The unit's own.
 
 
 @dataclass(frozen=True, kw_only=True)

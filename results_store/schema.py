@@ -56,7 +56,8 @@ SCORES = pa.schema(
     }
 )
 
-RUNS = pa.schema({**_RUN, **dict.fromkeys(("request", "versions", "sources", "behaviour"), _TEXT)})
+_OF_RUNS = ("request", "versions", "sources", "descriptions", "behaviour")
+RUNS = pa.schema({**_RUN, **dict.fromkeys(_OF_RUNS, _TEXT)})
 
 HEARTBEATS = pa.schema(
     {"run": _TEXT, "time": _RUN["time"], "next_within": _FLOAT, "machine": _TEXT, "process": _WHOLE}
@@ -67,5 +68,5 @@ SCHEMAS = {"replicates": REPLICATES, "scores": SCORES, "runs": RUNS, "heartbeats
 # Text columns that hold JSON, since their keys differ from row to row.
 JSON_COLUMNS = {
     *("params", "failure", "unit_settings", "method_settings", "worst", "details", "profile"),
-    *("request", "versions", "sources", "behaviour", "depends_on"),
+    *("depends_on", *_OF_RUNS),
 }

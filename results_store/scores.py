@@ -11,6 +11,7 @@ from .store import Store
 
 # The studies whose `profile` column holds F - b. Any other stores figures of its own there.
 _STUDIES_OF_EXCESS = ("score", "loses")
+_COMPARISONS = ("loses", "difference")
 _as_text = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -86,15 +87,26 @@ def spelt_alike(scores: Iterable[Score]) -> list[Score]:
     given = list(scores)
     unit_specs: dict[tuple[str, ...], str] = {}
     method_specs: dict[tuple[str, ...], str] = {}
+    renamed: dict[tuple[str, str], str] = {}  # By the run and its own spelling.
     respelt = {}
     for score in sorted(given, key=recency, reverse=True):
         same_unit = score.unit_name, score.unit_version, _as_text(score.unit_settings)
         same_method = score.method_name, score.method_version, _as_text(score.method_settings)
         unit = unit_specs.setdefault(same_unit, score.unit)
         method = method_specs.setdefault(same_method, score.method)
+        if method != score.method:
+            renamed[score.run, score.method] = method
         if unit != score.unit or method != score.method:
             respelt[id(score)] = replace(score, unit=unit, method=method)
-    return [respelt.get(id(score), score) for score in given]
+    alike = [respelt.get(id(score), score) for score in given]
+    return [_with_rival_renamed(score, renamed) for score in alike] if renamed else alike
+
+
+def _with_rival_renamed(score: Score, renamed: dict[tuple[str, str], str]) -> Score:
+    """A comparison's rival is the method of another of its run's scores, and is spelt as there."""
+    if score.study not in _COMPARISONS:
+        return score
+    return replace(score, subject=renamed.get((score.run, score.subject), score.subject))
 
 
 def unmended(scores: Iterable[Score]) -> list[Score]:

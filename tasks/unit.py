@@ -60,6 +60,7 @@ class Unit:
     simulated: bool = False  # Whether it is a simulator, whose `points` are test rows.
     gives_truth: bool | None = True  # None if a simulator shows that only when it runs.
     exposes: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)  # Of parameters and settings.
     version: str = ""
     revision: int = 0  # Of a built-in unit: raised when its law changes. A user's unit has none.
 

@@ -1,9 +1,12 @@
 """The stored discoveries by which a verdict may call a method justified."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeAlias
 
 from ..records import Score
 from ..results_store.history import current
+
+Listing: TypeAlias = Callable[[Sequence[str]], str]  # Puts the names of methods into words.
 
 
 def confirmed_leads(stored: Sequence[Score]) -> list[Score]:
@@ -22,7 +25,7 @@ def is_of_same_method(lead: Score, score: Score) -> bool:
     )
 
 
-def justification(leads: Sequence[Score], others: Collection[str]) -> str | None:
+def justification(leads: Sequence[Score], others: Collection[str], listed: Listing) -> str | None:
     """Words for the lead that beats most of the `others`, and then by the widest margin.
 
     They name the rivals that were beaten, and say so if some of the others were not among them.
@@ -39,5 +42,5 @@ def justification(leads: Sequence[Score], others: Collection[str]) -> str | None
     best = max(leads, key=weight)
     text = f"justified on {best.unit} against {best.subject}"
     if untried(best):
-        text += f" (not tried against {', '.join(untried(best))})"
+        text += f" (not tried against {listed(untried(best))})"
     return text

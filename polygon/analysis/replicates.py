@@ -50,6 +50,12 @@ def stored_metrics(score: Score) -> dict[str, str]:
     return always | dict(score.details.get("metrics", {}))
 
 
+def asked_metrics(score: Score) -> list[str]:
+    """The metrics that were measured on request, and not in every replicate of any run."""
+    columns = score.details.get("metrics", {})
+    return [name for name, column in columns.items() if column not in COMMON]
+
+
 def direction(score: Score, metric: str) -> Better:
     """Which values of one of a score's metrics are better."""
     default = "lower" if metric in (RISK, EXCESS, TRAINING_ERROR, score.loss) else None

@@ -13,7 +13,7 @@ from ..results_store.store import Location, Store
 def status(store: Location) -> Findings[RunStatus]:
     """Each run: its state, how many of its results are finished or failed, and its replicates."""
     opened = Store(store)
-    runs = read_runs(opened, without=("versions", "sources", "behaviour"))
+    runs = read_runs(opened, without=("versions", "sources", "descriptions", "behaviour"))
     # Before the scores are read, or a run that finished in between would seem to have stopped.
     live = {run: is_live(last) for run, last in last_heartbeats(opened).items()}
     scores = group_by(read_scores(opened, profiles=False), lambda score: score.run)

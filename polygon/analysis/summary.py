@@ -49,16 +49,22 @@ def summary(
         stored = without_outdated_metrics(stored)
     selected = select(stored, "score", kind=kind, run=run, version=version)
     scores, rival = _chosen(of_units_or_slices(selected.records, units), methods, against)
-    order = method_order(scores, methods)
+    found = summarise(opened, scores, names, method_order(scores, methods), rival)
+    return Findings(found.records, [*selected.notes, *found.notes])
 
-    notes = list(selected.notes)
+
+def summarise(
+    store: Store, scores: list[Score], names: list[str], order: list[str], rival: str | None = None
+) -> Findings[SummaryTable]:
+    """The tables of some metrics, from scores that have been chosen. `order` is of the methods."""
+    notes = []
     planned = []
     for metric in names:
         tables = tables_of(scores, metric)
-        notes += _notes(metric, tables, rival, opened.url)
+        notes += _notes(metric, tables, rival, store.url)
         planned += [(metric, table) for table in tables]
     used = [s for _, table in planned for unit in table for entry in unit for s in entry.scores]
-    replicates = Replicates(opened, used, [*names, *COUNTED])
+    replicates = Replicates(store, used, [*names, *COUNTED])
     found = [_table(replicates, metric, table, order, rival) for metric, table in planned]
     return Findings([table for table in found if table.rows], list(dict.fromkeys(notes)))
 

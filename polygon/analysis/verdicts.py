@@ -15,7 +15,7 @@ from ..results_store.grouping import group_by
 from ..results_store.scores import board_key, read_scores
 from ..results_store.store import Location, Store
 from ..specs import Specs
-from .discoveries import confirmed_leads, is_of_same_method, justification
+from .discoveries import Listing, confirmed_leads, is_of_same_method, justification
 from .filters import of_methods
 from .scores import leaderboard_of
 from .version_labels import label_all_versions
@@ -56,11 +56,15 @@ def overall(
 
 
 def verdicts(
-    scores: Sequence[Score], tolerance: float = defaults.TOLERANCE, leads: Sequence[Score] = ()
+    scores: Sequence[Score],
+    tolerance: float = defaults.TOLERANCE,
+    leads: Sequence[Score] = (),
+    listed: Listing = ", ".join,
 ) -> list[Verdict]:
     """A verdict on each method, against the others of its kind, with the best method first.
 
     `leads` are confirmed discoveries. A method that has one needs no score to get a verdict.
+    `listed` puts the names of other methods into words.
     """
     if not 0 <= tolerance < inf:
         raise InputError(f"the tolerance must be 0 or more, not {tolerance}")
@@ -74,10 +78,18 @@ def verdicts(
         judged = []
         for method, (own, *_) in methods.items():
             others = [one.method for one in of_kind if one.method_name != own.method_name]
-            cited = justification([one for one in leads if is_of_same_method(one, own)], others)
-            judged.append(_judge(kind, method, boards, serious, tolerance, cited))
+            own_leads = [one for one in leads if is_of_same_method(one, own)]
+            cited = justification(own_leads, others, listed)
+            judged.append(_judge(kind, method, boards, serious, tolerance, cited, listed))
         found += _best_first(judged, boards)
     return found
+
+
+def board_name(score: Score) -> str:
+    """The score's unit, with its base level if it has another than the Bayes risk."""
+    return (
+        score.unit if score.base_level in ("", "bayes") else f"{score.unit} vs {score.base_level}"
+    )
 
 
 def without_stand_ins(scores: Sequence[Score]) -> list[Score]:
@@ -148,7 +160,7 @@ def _boards(scores: Sequence[Score]) -> list[_Board]:
         most_methods[unit_name] = max(most_methods.get(unit_name, 0), len(group))
     return [
         _Board(
-            name=f"{group[0].unit} vs {group[0].base_level}".removesuffix(" vs bayes"),
+            name=board_name(group[0]),
             unit_name=group[0].unit_name,
             is_main=len(group) == most_methods[group[0].unit_name],
             scores={score.method: score for score in group},
@@ -179,6 +191,7 @@ def _judge(
     serious: Collection[str],
     tolerance: float,
     justified: str | None,
+    listed: Listing,
 ) -> Verdict:
     scored = [board for board in boards if method in board.bounded]
     findings = []
@@ -189,7 +202,7 @@ def _judge(
     if justified:
         findings.append(justified)
     if dominating := _dominating(method, scored):
-        findings.append(f"dominated by {', '.join(dominating)}")
+        findings.append(f"dominated by {listed(dominating)}")
 
     gaps = {board.name: board.gap(method) for board in scored if board.is_main}
     missing = [board.unit_name for board in boards if board.is_main and board.name not in gaps]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ..registry import UNITS
-from ..signatures import defaults, summarise
+from ..signatures import defaults, explained, summarise
 from ..tasks.distribution import NARROW, Distribution
 from ..tasks.space import Domain, Integer
 from ..tasks.unit import Unit
@@ -44,6 +44,7 @@ def built_in(
             classes=classes if kind == "classification" else 0,
             revision=revision,
             exposes=summarise(family),
+            meanings=explained(family),
         )
         return family
 

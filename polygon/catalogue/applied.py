@@ -13,7 +13,7 @@ from ..tasks.noise import normal_cdf, normal_quantile
 from ..tasks.streams import Stream
 from . import built_in
 
-_SIGNAL = Real(0, 20)  # The standard deviation of the log odds.
+_SIGNAL = Real(0, 20)
 _NODES = 2**16  # Of an integral over one normal variable.
 _FARTHEST = 8.0
 
@@ -95,7 +95,15 @@ def logistic_model(
     signal: float = 2.0,
     informative: int = 5,
 ) -> LogisticModel:
-    """Logistic regression on ratio * n correlated inputs: few events for each coefficient."""
+    """Logistic regression on ratio * n correlated inputs: few events for each coefficient.
+
+    Args:
+        rate: The share of events.
+        ratio: The number of inputs over n.
+        correlation: Between neighbouring inputs.
+        signal: The standard deviation of the log odds.
+        informative: How many coefficients are not zero.
+    """
     return LogisticModel(max(round(ratio * n), 1), rate, correlation, signal, informative)
 
 
@@ -139,7 +147,11 @@ class MixedInputs(Classification):
 
 @built_in("mixed-inputs", "classification", {"missing": Real(0, 0.5)}, n=200)
 def mixed_inputs(missing: float) -> MixedInputs:
-    """Numbers and categories, with a share of each missing: the cost of encoding and of gaps."""
+    """Numbers and categories, with a share of each missing: the cost of encoding and of gaps.
+
+    Args:
+        missing: The share of each input's values that are missing.
+    """
     return MixedInputs(missing)
 
 
@@ -186,5 +198,10 @@ class ShiftedInputs(Classification):
     signal=_SIGNAL,
 )
 def covariate_shift(shift: float, dim: int = 2, signal: float = 4.0) -> ShiftedInputs:
-    """Test inputs that have moved along a curved boundary: how a rule extrapolates."""
+    """Test inputs that have moved along a curved boundary: how a rule extrapolates.
+
+    Args:
+        shift: The mean of x1 in the test. In training it is 0.
+        signal: The standard deviation of the log odds.
+    """
     return ShiftedInputs(dim, shift, signal)

@@ -42,7 +42,11 @@ class Boundary(Classification):
 
 @built_in("spheres", "classification", {"noise": Real(0, 0.5)}, n=200, classes=Integer(2, 20))
 def spheres(noise: float, dim: int = 10, classes: int = 2) -> Boundary:
-    """Hastie's nested spheres at noise 0: a boundary with no linear part."""
+    """Hastie's nested spheres at noise 0: a boundary with no linear part.
+
+    Args:
+        noise: The share of labels that are wrong.
+    """
     from scipy.special import chdtri
 
     edges = chdtri(dim, 1 - np.arange(1, classes) / classes)
@@ -64,7 +68,13 @@ def spheres(noise: float, dim: int = 10, classes: int = 2) -> Boundary:
 def smooth_boundary(
     frequency: float, dim: int = 2, noise: float = 0.1, variant: int = 0
 ) -> Boundary:
-    """The sign of a random sum of waves: a smooth boundary that winds more and more."""
+    """The sign of a random sum of waves: a smooth boundary that winds more and more.
+
+    Args:
+        frequency: The waves' typical number of cycles across the cube.
+        noise: The share of labels that are flipped.
+        variant: The seed of its shape.
+    """
     rng = np.random.default_rng(variant)
     waves = rng.normal(size=(dim, 8)) * 2 * np.pi * frequency / np.sqrt(dim)
     phases = rng.uniform(0, 2 * np.pi, 8)

@@ -63,7 +63,11 @@ def _fried_moments() -> tuple[float, Array, float]:
 
 @built_in("fried", "regression", {"noise": Real(0, 4)}, scale=25, dim=Integer(5, 200))
 def fried(noise: float, dim: int = 10) -> Fried:
-    """Friedman 1 at noise 1: an interaction, a square, two slopes and idle inputs."""
+    """Friedman 1 at noise 1: an interaction, a square, two slopes and idle inputs.
+
+    Args:
+        noise: The standard deviation of the noise in y.
+    """
     return Fried(_fried, 5, np.array([np.zeros(dim), np.ones(dim)]), noise)
 
 
@@ -73,11 +77,19 @@ def _reactance(frequency: Array, inductance: Array, capacitance: Array) -> Array
 
 @built_in("friedman-2", "regression", {"noise": Real(0, 250)}, n=200, scale=150_000)
 def friedman_2(noise: float) -> OnBox:
-    """Friedman 2 at noise 125: a product of inputs on very different scales."""
+    """Friedman 2 at noise 125: a product of inputs on very different scales.
+
+    Args:
+        noise: The standard deviation of the noise in y.
+    """
     return OnBox(lambda r, *others: np.hypot(r, _reactance(*others)), 4, _CIRCUIT, noise)
 
 
 @built_in("friedman-3", "regression", {"noise": Real(0, 0.2)}, n=200, scale=0.2)
 def friedman_3(noise: float) -> OnBox:
-    """Friedman 3 at noise 0.1: nearly flat, with a steep fall near two faces."""
+    """Friedman 3 at noise 0.1: nearly flat, with a steep fall near two faces.
+
+    Args:
+        noise: The standard deviation of the noise in y.
+    """
     return OnBox(lambda r, *others: np.arctan2(_reactance(*others), r), 4, _CIRCUIT, noise)

@@ -45,7 +45,11 @@ class Hyperplane(Regression):
 
 @built_in("hyperplane", "regression", {"spread": Real(0, 0.2)}, scale=lambda dim: dim / 12)
 def hyperplane(spread: float, dim: int = 10) -> Hyperplane:
-    """Taskin's hyperplane: a sum of the inputs, with noise in proportion to it."""
+    """Taskin's hyperplane: a sum of the inputs, with noise in proportion to it.
+
+    Args:
+        spread: y is the sum of the inputs times a factor that is uniform on 1 ± spread.
+    """
     return Hyperplane(dim, spread)
 
 
@@ -99,7 +103,11 @@ def _of_independent_inputs(weights: Array, sd: float) -> Regression:
 
 @built_in("linear-dense", "regression", {"noise": _NOISE}, scale=2, dim=DIM)
 def linear_dense(noise: float, dim: int = 10) -> Regression:
-    """Independent normal inputs that all count equally: the cost of each weight."""
+    """Independent normal inputs that all count equally: the cost of each weight.
+
+    Args:
+        noise: The standard deviation of the noise in y. The signal's is 1.
+    """
     return _of_independent_inputs(np.ones(dim), noise)
 
 
@@ -107,13 +115,23 @@ def linear_dense(noise: float, dim: int = 10) -> Regression:
     "linear-sparse", "regression", {"noise": _NOISE}, scale=2, informative=Integer(1, 200), dim=DIM
 )
 def linear_sparse(noise: float, dim: int = 30, informative: int = 3) -> Regression:
-    """A few weights that are not zero: the gain from selecting inputs."""
+    """A few weights that are not zero: the gain from selecting inputs.
+
+    Args:
+        noise: The standard deviation of the noise in y. The signal's is 1.
+        informative: How many weights are not zero.
+    """
     return _of_independent_inputs(np.where(np.arange(dim) < informative, 1.0, 0.0), noise)
 
 
 @built_in("linear-collinear", "regression", {"noise": _NOISE}, scale=2, correlation=Real(0, 0.999))
 def linear_collinear(noise: float, dim: int = 20, correlation: float = 0.99) -> GaussianLinear:
-    """Inputs that nearly repeat their neighbours: the gain from shrinkage."""
+    """Inputs that nearly repeat their neighbours: the gain from shrinkage.
+
+    Args:
+        noise: The standard deviation of the noise in y. The signal's is 1.
+        correlation: Between neighbouring inputs.
+    """
     lags = np.abs(np.subtract.outer(np.arange(dim), np.arange(dim)))
     return GaussianLinear(correlation**lags, np.ones(dim), noise)
 
@@ -122,7 +140,12 @@ def linear_collinear(noise: float, dim: int = 20, correlation: float = 0.99) -> 
     "low-rank", "regression", {"noise": Real(0.05, 1.05)}, n=50, scale=2, rank=Integer(1, 200)
 )
 def low_rank(noise: float, dim: int = 20, rank: int = 2) -> GaussianLinear:
-    """x and y are a few hidden factors plus the same noise: the gain from compression."""
+    """x and y are a few hidden factors plus the same noise: the gain from compression.
+
+    Args:
+        noise: The standard deviation of the noise in each input, and in y.
+        rank: The number of hidden factors.
+    """
     rank = min(rank, dim)
     loadings = np.eye(rank)[np.arange(dim) % rank]
     cov = loadings @ loadings.T + noise**2 * np.eye(dim)
@@ -131,5 +154,10 @@ def low_rank(noise: float, dim: int = 20, rank: int = 2) -> GaussianLinear:
 
 @built_in("heavy-tails", "regression", {"df": Real(5, 25, log=True)}, scale=2, noise=Real(0, 100))
 def heavy_tails(df: float, dim: int = 5, noise: float = 1.0) -> GaussianLinear:
-    """Student's noise of one variance, with df degrees of freedom: the pull of outliers."""
+    """Student's noise of one variance, with df degrees of freedom: the pull of outliers.
+
+    Args:
+        df: The degrees of freedom of the noise. Fewer give heavier tails.
+        noise: The standard deviation of the noise in y. The signal's is 1.
+    """
     return GaussianLinear(np.eye(dim), np.ones(dim), noise, Student(df))

@@ -11,8 +11,8 @@ from ..tasks.noise import normal_quantile
 from ..tasks.unit import DIM
 from . import built_in
 
-_SEPARATION = Real(0, 5)  # The distance between the means, in standard deviations.
-_SIGNAL = Real(0, 2)  # A multiple of the published distance.
+_SEPARATION = Real(0, 5)
+_SIGNAL = Real(0, 2)
 
 
 def _opposite_means(separation: float, dim: int, informative: int | None = None) -> Array:
@@ -25,7 +25,12 @@ def _opposite_means(separation: float, dim: int, informative: int | None = None)
     "gaussians", "classification", {"separation": Real(0, 4), "difference": Real(0, 1)}, dim=DIM
 )
 def gaussians(separation: float, difference: float, dim: int = 10) -> GaussianMixture:
-    """Covariances I and (1 + difference) I: when a linear rule beats the quadratic one."""
+    """Covariances I and (1 + difference) I: when a linear rule beats the quadratic one.
+
+    Args:
+        separation: The distance between the class means, in standard deviations.
+        difference: By what share the second class's variance exceeds the first's.
+    """
     return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(1 + difference)])
 
 
@@ -42,6 +47,10 @@ def gaussians_equal(
     """One correlated covariance for all classes: an oblique linear boundary.
 
     The whitened means lie on a regular polygon whose side is the separation.
+
+    Args:
+        separation: The Mahalanobis distance between neighbouring class means.
+        correlation: Between any two inputs.
     """
     angles = 2 * np.pi * np.arange(classes) / classes
     plane = np.array([(-1.0) ** np.arange(dim), np.ones(dim)])
@@ -56,19 +65,32 @@ def gaussians_equal(
     "gaussians-unequal", "classification", {"separation": _SEPARATION}, ratio=Real(1, 100), dim=DIM
 )
 def gaussians_unequal(separation: float, dim: int = 10, ratio: float = 1.5) -> GaussianMixture:
-    """Covariances I and ratio * I: a curved boundary that takes many rows to learn."""
+    """Covariances I and ratio * I: a curved boundary that takes many rows to learn.
+
+    Args:
+        separation: The distance between the class means, in standard deviations.
+        ratio: The second class's variance over the first's.
+    """
     return GaussianMixture(_opposite_means(separation, dim), sds=[1, sqrt(ratio)])
 
 
 @built_in("twonorm", "classification", {"signal": _SIGNAL}, n=300, dim=DIM)
 def twonorm(signal: float, dim: int = 20) -> GaussianMixture:
-    """Breiman's twonorm at signal 1: a little signal in every input."""
+    """Breiman's twonorm at signal 1: a little signal in every input.
+
+    Args:
+        signal: The distance between the class means, as a multiple of the published one.
+    """
     return GaussianMixture(_opposite_means(4 * signal, dim))
 
 
 @built_in("threenorm", "classification", {"signal": _SIGNAL}, n=300, dim=Integer(2, 200))
 def threenorm(signal: float, dim: int = 20) -> GaussianMixture:
-    """Breiman's threenorm at signal 1: a class in two parts, with the other between them."""
+    """Breiman's threenorm at signal 1: a class in two parts, with the other between them.
+
+    Args:
+        signal: The distance between the three means, as a multiple of the published one.
+    """
     a = np.full(dim, 2 * signal / sqrt(dim))
     means = np.array([a, -a, a * (-1) ** np.arange(dim)])
     return GaussianMixture(means, weights=[1, 1, 2], labels=[0, 0, 1])
@@ -76,7 +98,12 @@ def threenorm(signal: float, dim: int = 20) -> GaussianMixture:
 
 @built_in("ringnorm", "classification", {"sd": Real(1, 3)}, n=300, shift=Real(0, 10), dim=DIM)
 def ringnorm(sd: float, dim: int = 20, shift: float = 1.0) -> GaussianMixture:
-    """Breiman's ringnorm at sd 2: one class inside the other."""
+    """Breiman's ringnorm at sd 2: one class inside the other.
+
+    Args:
+        sd: The standard deviation of the outer class. The inner one's is 1.
+        shift: The distance between the class means.
+    """
     return GaussianMixture([np.zeros(dim), np.full(dim, shift / sqrt(dim))], sds=[sd, 1])
 
 
@@ -88,7 +115,12 @@ def ringnorm(sd: float, dim: int = 20, shift: float = 1.0) -> GaussianMixture:
     dim=DIM,
 )
 def sparse_signal(separation: float, dim: int = 30, informative: int = 2) -> GaussianMixture:
-    """Two inputs that matter among many that do not: distraction by irrelevant inputs."""
+    """Two inputs that matter among many that do not: distraction by irrelevant inputs.
+
+    Args:
+        separation: The distance between the class means, in standard deviations.
+        informative: How many inputs matter.
+    """
     return GaussianMixture(_opposite_means(separation, dim, informative))
 
 
@@ -96,7 +128,12 @@ def sparse_signal(separation: float, dim: int = 30, informative: int = 2) -> Gau
     "imbalance", "classification", {"minority": Real(0.02, 0.5)}, separation=Real(0, 10), dim=DIM
 )
 def imbalance(minority: float, dim: int = 5, separation: float = 2.0) -> GaussianMixture:
-    """A rare class: learning from a few examples of it, or none."""
+    """A rare class: learning from a few examples of it, or none.
+
+    Args:
+        minority: The share of the rare class.
+        separation: The distance between the class means, in standard deviations.
+    """
     return GaussianMixture(_opposite_means(separation, dim), weights=[1 - minority, minority])
 
 
@@ -141,5 +178,9 @@ class Waveform(Classification):
 
 @built_in("waveform", "classification", {"noise": Real(0.5, 3)}, n=300, fixed_classes=3)
 def waveform(noise: float) -> Waveform:
-    """The CART book's waveform at noise 1: three overlapping classes in correlated inputs."""
+    """The CART book's waveform at noise 1: three overlapping classes in correlated inputs.
+
+    Args:
+        noise: The standard deviation of the noise in each input.
+    """
     return Waveform(noise)

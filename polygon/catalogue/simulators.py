@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, as_polygon_errors, public
 from ..registry import UNITS
-from ..signatures import defaults, summarise
+from ..signatures import defaults, explained, summarise
 from ..tasks.simulators.coding import MAX_CLASSES
 from ..tasks.simulators.rng import Rng
 from ..tasks.simulators.simulator import Simulator
@@ -98,6 +98,7 @@ def simulator(
             simulated=True,
             gives_truth=_returns_truth(function),
             exposes=summarise(function),
+            meanings=explained(function),
             version=version,
         )
         UNITS.add(entry, replace=replace)

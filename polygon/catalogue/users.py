@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, as_polygon_errors, public
 from ..registry import UNITS
-from ..signatures import defaults, summarise
+from ..signatures import defaults, explained, summarise
 from ..tasks.distribution import Classification, Distribution, Regression
 from ..tasks.errors import UnitError
 from ..tasks.noise import Noise, Normal
@@ -97,6 +97,7 @@ def unit(
             literal=literal,
             classes=_known_classes(function, kind, on_cube, classes),
             exposes=summarise(function),
+            meanings=explained(function),
             version=version,
         )
         UNITS.add(entry, replace=replace)

@@ -28,7 +28,7 @@ def with_origin(failure: Failure) -> Failure:
     loaded = replace(failure, load=list(files.loaded), script=None)
     if any(name not in registry.users for registry, name in users):
         return replace(loaded, origin="unregistered")
-    if all(registry.was_loaded[name] for registry, name in users):
+    if all(registry.loaded_by[name] for registry, name in users):
         return replace(loaded, origin="loaded")
     script = getattr(sys.modules["__main__"], "__file__", None)
     if script and Path(script).is_file():

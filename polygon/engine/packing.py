@@ -32,7 +32,8 @@ class Packer:
 
     def law(self, unit: Unit) -> Shipment:
         """The unit as replicates know it: no range of a parameter or scale changes one."""
-        blanks = {"base": "bayes", "exposes": "", "space": {}, "domains": {}, "scale": 1.0}
+        blanks = {"base": "bayes", "space": {}, "domains": {}, "scale": 1.0}
+        blanks |= {"exposes": "", "meanings": {}}
         what = f"unit {unit.name}"
         return _in_family(self.pack(what, unit, (), **blanks), what)
 

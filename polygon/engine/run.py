@@ -24,6 +24,7 @@ from ..tasks.unit import Unit
 from ..workers import libraries
 from . import preloading
 from .behaviour import Behaviour
+from .descriptions import describe_all, loaded_files
 from .job import Job
 from .liveness import Liveness
 from .options import MAX_FITS, Options
@@ -67,7 +68,7 @@ class Run:
 
     @cached_property
     def plan(self) -> Plan:
-        runs = read_runs(self._store, without=("request", "versions", "sources"))
+        runs = read_runs(self._store, without=("request", "versions", "sources", "descriptions"))
         scores = read_scores(self._store, profiles=False)
         return Plan(Versions(runs), scores, self.options.seed)
 
@@ -124,7 +125,7 @@ class Run:
             unanswered = [job.question.unanswered(stamp, self.plan, options) for job in jobs]
             retried = retry_failures(unanswered, self.plan, repeats)
             liveness = stack.enter_context(Liveness(self._store, self._id))
-            self._record_start(stamp, retried.scores)
+            self._record_start(stamp, jobs, retried.scores)
 
             scores = dict(zip(jobs, retried.scores, strict=True))
             recorder = Recorder(self._store, log)
@@ -154,12 +155,13 @@ class Run:
         write_scores(self._store, scores)
         return scores
 
-    def _record_start(self, stamp: RunStamp, scores: Sequence[Score]) -> None:
+    def _record_start(self, stamp: RunStamp, jobs: Sequence[Job], scores: Sequence[Score]) -> None:
         packer = self.plan.packer
         request = {
             "command": self.command,
             "units": list(dict.fromkeys(score.unit for score in scores)),
             "methods": list(dict.fromkeys(score.method for score in scores)),
+            "load": loaded_files(),
             **self.options.recorded(),
         }
         versions: dict[str, str] = {}
@@ -170,6 +172,7 @@ class Run:
             request=request,
             versions=versions,
             sources=packer.sources,
+            descriptions=describe_all(job.question for job in jobs),
             behaviour=self.plan.versions.record(),
         )
         write_run(self._store, record)

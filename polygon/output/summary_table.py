@@ -101,7 +101,7 @@ def _mean_texts(table: SummaryTable) -> dict[tuple[int, str], str]:
         }
         means = {place: (one.mean, one.se) for place, one in cells.items() if one.mean is not None}
         for place, text in zip(means, format_means(means.values()), strict=True):
-            texts[place] = _with_marks(text, cells[place])
+            texts[place] = with_marks(text, cells[place])
         if not averages:
             texts |= {place: missing_text(cells[place]) for place in cells.keys() - means.keys()}
     return texts
@@ -114,7 +114,7 @@ def missing_text(one: MeanCell) -> str:
     return failure_rate(one.failed, one.replicates) if one.failed else "undefined"
 
 
-def _with_marks(text: str, one: MeanCell) -> str:
+def with_marks(text: str, one: MeanCell) -> str:
     return (OPEN_TAIL + text if one.open_tail else text) + marked_counts(one)
 
 
@@ -169,7 +169,9 @@ def _caption(table: SummaryTable) -> str:
     return " ".join(sentences)
 
 
-def explain_marks(tables: Sequence[SummaryTable], bold: str = "Bold or *") -> list[str]:
+def explain_marks(
+    tables: Sequence[SummaryTable], bold: str = "Bold or *", line: str = "row"
+) -> list[str]:
     """A sentence for each mark that the tables have, and for all else that they must tell."""
     cells = _cells(tables)
     rows = [row for table in tables for row in table.rows]
@@ -180,8 +182,8 @@ def explain_marks(tables: Sequence[SummaryTable], bold: str = "Bold or *") -> li
         if several_seeds:
             test = "a t test (paired where two methods share samples)"
         sentences.append(
-            f"{bold} marks the best mean in a row, and those that {test} does not tell from it "
-            "(5% level, Bonferroni's correction within the row)."
+            f"{bold} marks the best mean in a {line}, and those that {test} does not tell from it "
+            f"(5% level, Bonferroni's correction within the {line})."
         )
     if any(one.failed for one in cells):
         sentences.append("Where repetitions failed, their number stands in place of the mean.")

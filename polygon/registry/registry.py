@@ -28,8 +28,8 @@ class Registry(Generic[T]):
         self.built_in: dict[str, T] = {}
         self.unlisted: dict[str, T] = {}  # Built in too, but used only where they are named.
         self.users: dict[str, T] = {}
-        # For each of the users' entries, whether a loaded file or a plugin registered it.
-        self.was_loaded: dict[str, bool] = {}
+        # For each of the users' entries, the loaded file or plugin that registered it, if any.
+        self.loaded_by: dict[str, str | None] = {}
         self._package = package
         self._prepare = prepare
 
@@ -47,7 +47,7 @@ class Registry(Generic[T]):
                 "choose another name, or pass replace=True"
             )
         self.users[name] = entry
-        self.was_loaded[name] = bool(being_loaded)
+        self.loaded_by[name] = being_loaded[0] if being_loaded else None
 
     def check_name(self, name: Any) -> None:
         """Refuse a name that a SPEC could not hold."""

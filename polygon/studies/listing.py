@@ -1,12 +1,12 @@
 """What is registered."""
 
 from ..catalogue.base_levels import BUILT_IN
+from ..engine.descriptions import range_text
 from ..errors import unknown
 from ..records import Registered
 from ..registry import BASE_LEVELS, METHODS, METRICS, OWN_LOSSES, RISK_ESTIMATORS, UNITS
 from ..signatures import summarise
 from ..tasks.losses import LOG_CLIP, LOSSES, LOSSES_OF
-from ..tasks.space import Choice, Domain
 
 
 def list_registered(what: str | None) -> list[Registered]:
@@ -34,7 +34,7 @@ def _units() -> list[Registered]:
             name=unit.name,
             kind=unit.kind,
             description=unit.exposes,
-            parameters={name: _range_text(axis) for name, axis in unit.space.items()},
+            parameters={name: range_text(axis) for name, axis in unit.space.items()},
             settings={"n": unit.n, **unit.settings},
             scale=unit.loss_scale,
         )
@@ -48,12 +48,6 @@ def _families() -> list[Registered]:
         Registered(what="wide unit", name=name, kind=unit.kind, description=unit.exposes)
         for name, unit in sorted(UNITS.unlisted.items(), key=lambda item: item[1].kind)
     ]
-
-
-def _range_text(axis: Domain) -> str:
-    if isinstance(axis, Choice):
-        return "|".join(map(str, axis.values))
-    return f"{axis.low:g}..{axis.high:g}"
 
 
 def _methods() -> list[Registered]:

@@ -1,6 +1,7 @@
 """What a figure of one distribution shows: a sample, the truth and some rules, on a slice.
 
-The methods are fitted in this process, as in `replay`.
+Users' code runs in this process, as in `replay`. No symmetry is applied, so that the sample lies
+on the picture.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -11,41 +12,28 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..catalogue.wide.common import Described
 from ..engine.packing import Packer
+from ..engine.versions import unit_digest
+from ..errors import InputError
 from ..measures.blocks import build_distribution
 from ..measures.excess import excess_risk
 from ..methods.method import Method
+from ..records import Json, Score
+from ..registry import UNITS
 from ..search.source import point_key
 from ..tasks.arrays import Array, decide
-from ..tasks.distribution import NARROW, Distribution
+from ..tasks.distribution import Distribution
+from ..tasks.errors import UnitError
 from ..tasks.samples import Draw
 from ..tasks.simulators.simulator import Simulator
 from ..tasks.space import grid
 from ..tasks.unit import Unit
 from ..workers.shipping import unpacked
+from .slices import Function, Slice, slice_through
 
-_PIXELS = 120
+PIXELS = 120
 _SAMPLES = 7  # Of which the one with the middle margin is shown.
 _MOST_ROWS = 400
-
-
-@dataclass(frozen=True)
-class Slice:
-    """The line or plane through `origin` along orthonormal `directions`."""
-
-    origin: Array
-    directions: Array
-    names: list[str]
-    ticks: list[Array]  # Along each direction.
-
-    @property
-    def inputs(self) -> Array:
-        places = np.stack(np.meshgrid(*self.ticks), -1).reshape(-1, len(self.ticks))
-        return np.asarray(self.origin + places @ self.directions)
-
-    def shaped(self, values: Array) -> Array:
-        return values.reshape([len(ticks) for ticks in reversed(self.ticks)])
 
 
 @dataclass(frozen=True)
@@ -60,11 +48,27 @@ class Portrait:
     rules: dict[str, Array]  # Their labels or numbers. A method that fails has none.
 
 
+def registered_unit(score: Score) -> Unit | None:
+    """The unit of a score, if the one registered under its name is that very version."""
+    try:
+        chosen = UNITS.pick(score.unit.removesuffix(f" ({score.unit_version})"))
+    except (InputError, UnitError):
+        return None
+    is_same = unit_digest(chosen.registered) == score.law_version.partition("+")[0]
+    return chosen.value if is_same else None
+
+
+def portrait_at(unit: Unit, point: Json, seed: int, pixels: int = PIXELS) -> Portrait:
+    """One distribution of a unit, with its first sample."""
+    distribution = unit.distribution(point)
+    draw = replace(unit, literal=True).draw(distribution, point, seed, range(1))
+    return _portrait(distribution, draw, {}, pixels)
+
+
 def portrait_of(unit: Unit, methods: Mapping[str, Method], seed: int) -> Portrait:
     """A typical sample of a pinned unit, and what each method makes of it.
 
-    The first two methods are the one in question and its best rival. No symmetry is applied, so
-    that the sample lies on the picture.
+    The first two methods are the one in question and its best rival.
     """
     (point,) = grid(unit.space)
     packer = Packer()
@@ -73,23 +77,30 @@ def portrait_of(unit: Unit, methods: Mapping[str, Method], seed: int) -> Portrai
         distribution = build_distribution(law, point_key(point))
         draws = [law.draw(distribution, point, seed, range(r, r + 1)) for r in range(_SAMPLES)]
         draw = _typical(draws, *learners[:2])
-        predictors = {}
+        predictors: dict[str, Function] = {}
         for label, learner in zip(methods, learners, strict=True):
             with suppress(Exception):  # It has passed many other samples; its panel says so.
                 predictors[label] = partial(_predicted, learner.fit(draw.samples).predict)
+        return _portrait(distribution, draw, predictors, PIXELS)
 
-        X = draw.samples.X[0, :_MOST_ROWS]
-        truth = None if isinstance(distribution, Simulator) else partial(_truth, distribution)
-        cut = _slice(distribution, draw, X, [truth] if truth else list(predictors.values()))
-        rules = {label: _on(cut, predict) for label, predict in predictors.items()}
-        return Portrait(
-            slice=cut,
-            places=np.nan_to_num(X) @ cut.directions.T,
-            y=draw.samples.y[0, :_MOST_ROWS],
-            classes=distribution.classes,
-            truth=_on(cut, truth) if truth else None,
-            rules={label: values for label, values in rules.items() if values is not None},
-        )
+
+def _portrait(
+    distribution: Distribution, draw: Draw, predictors: Mapping[str, Function], pixels: int
+) -> Portrait:
+    X = draw.samples.X[0, :_MOST_ROWS]
+    y = draw.samples.y[0, :_MOST_ROWS]
+    truth = None if isinstance(distribution, Simulator) else partial(_truth, distribution)
+    functions = [truth] if truth else list(predictors.values())
+    cut = slice_through(distribution, draw.samples.layout, X, y, functions, pixels)
+    rules = {label: cut.values_of(predict) for label, predict in predictors.items()}
+    return Portrait(
+        slice=cut,
+        places=np.nan_to_num(X) @ cut.directions.T,
+        y=y,
+        classes=distribution.classes,
+        truth=cut.values_of(truth) if truth else None,
+        rules={label: values for label, values in rules.items() if values is not None},
+    )
 
 
 def _typical(draws: Sequence[Draw], method: Method, rival: Method) -> Draw:
@@ -112,52 +123,3 @@ def _truth(distribution: Distribution, X: Array) -> Array:
     if not distribution.classes:
         return np.asarray(truth.mean[0])
     return np.asarray(truth[0, :, 1] if distribution.classes == 2 else decide(truth[0]))
-
-
-def _on(cut: Slice, function: Callable[[Array], Array]) -> Array | None:
-    """A user's law or rule need not be defined between its inputs."""
-    try:
-        return cut.shaped(function(cut.inputs))
-    except Exception:
-        return None
-
-
-def _slice(
-    distribution: Distribution, draw: Draw, X: Array, functions: Sequence[Callable[[Array], Array]]
-) -> Slice:
-    """Along the family's own plane, or the two inputs that matter most; the rest at the middle."""
-    middle = np.nanquantile(X, 0.5, axis=0, method="lower")
-    layout = draw.samples.layout
-    plane = distribution.plane if isinstance(distribution, Described) else None
-    is_discrete = np.all(np.isnan(X) | (X % 1 == 0), axis=0)
-    if plane is not None and np.count_nonzero(plane) > 2:
-        directions = plane
-        names = ["along the odd inputs", "along the even inputs"]
-        middle = np.full(distribution.dim, distribution.centre)
-        is_discrete = np.zeros(2, bool)
-    else:
-        axes = _weightiest(X, functions)
-        directions = np.array([np.arange(distribution.dim) == axis for axis in axes], float)
-        names = [str(layout.inputs[axis].name) if layout else f"x{axis + 1}" for axis in axes]
-        is_discrete = is_discrete[axes]
-
-    ticks = []
-    for places, discrete in zip(directions @ np.nan_to_num(X).T, is_discrete, strict=True):
-        even = np.linspace(places.min(), places.max(), _PIXELS)
-        ticks.append(np.unique(places) if discrete else even)
-    return Slice(middle - middle @ directions.T @ directions, directions, names, ticks)
-
-
-def _weightiest(X: Array, functions: Sequence[Callable[[Array], Array]]) -> list[int]:
-    """The two inputs, of the first ones, whose reversal changes the functions most."""
-    dim = X.shape[1]
-    if dim <= 2:
-        return list(range(dim))
-    before = [function(X) for function in functions]
-    changes = []
-    for axis in range(min(dim, NARROW)):
-        moved = X.copy()
-        moved[:, axis] = X[::-1, axis]
-        pairs = zip(functions, before, strict=True)
-        changes.append(sum(np.abs(function(moved) - old).sum() for function, old in pairs))
-    return sorted(np.argsort(-np.array(changes), kind="stable")[:2].tolist())

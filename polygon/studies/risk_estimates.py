@@ -113,7 +113,7 @@ def _worst_error(
         score=sqrt(max(found.score, 0)),
         lower=sqrt(max(found.lower, 0)),
         upper=sqrt(max(found.upper, 0)),
-        details=outcome.details | _worst_bias(profile, at_worst),
+        details=outcome.details | _worst_bias(profile, at_worst | {"params": outcome.worst}),
     )
 
 
@@ -129,7 +129,11 @@ def _calibrate(
 
 
 def _worst_bias(profile: list[Json], at_worst: Json) -> Json:
-    """The bias that is most clearly large, by two standard errors, and where it is."""
+    """The bias that is most clearly large, by two standard errors, and where it is.
+
+    The one at the worst point is shown beside it, and takes its place if it is larger.
+    """
     candidates = [point for point in profile if "bias" in point]
-    biased = max(candidates, key=lambda p: abs(p["bias"]) - 2 * p["bias_se"], default=at_worst)
-    return {"worst_bias": biased["bias"], "worst_bias_at": biased.get("params")}
+    clearest = max(candidates, key=lambda p: abs(p["bias"]) - 2 * p["bias_se"], default=at_worst)
+    biased = max(at_worst, clearest, key=lambda point: abs(point["bias"]))
+    return {"worst_bias": biased["bias"], "worst_bias_at": biased["params"]}

@@ -4,14 +4,13 @@ from .heat_map import heat_maps
 from .intervals import differences, estimator_errors, table_errors
 from .learning_curves import curves
 from .papers import figure_one, ratios_by_q
-from .portraits import portraits
+from .portraits import portraits, worst_distributions
 from .profiles import profiles
 from .rankings import rankings
 from .saving import check_path, save
 from .settings import scores_by_setting
 from .summaries import summaries
 from .times import costs
-from .worst import worst_distributions
 
 __all__ = [
     "check_path",

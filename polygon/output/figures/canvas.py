@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil, sqrt
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, cast
+from typing import Any, Concatenate, Generic, Literal, ParamSpec
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -102,15 +102,15 @@ class Panel:
 
 @dataclass
 class Canvas:
-    """Collects the panels of a drawing. Without a `figure`, each panel gets its own."""
+    """Collects the panels of a drawing."""
 
-    figure: Plot | None
+    figure: Plot
     panels: list[Panel] = field(default_factory=list)
     columns: int = 0  # Of the grid of panels, if it is not to be about square.
 
     def panel(self, title: str, x: str = "", y: str = "", grid: Any = "y") -> Panel:
         """Add a panel with these labels on its axes, and grid lines for "x", "y" or "both"."""
-        axes = (self.figure or Plot()).add_subplot()
+        axes = self.figure.add_subplot()
         axes.set(xlabel=shorten(x, 64), ylabel=shorten(y))
         axes.locator_params(nbins=5)
         if grid:
@@ -137,15 +137,8 @@ class Drawing(Generic[P]):
                 figure.text(0.5, 0.5, "Nothing to draw.", ha="center", va="center")
         return figure
 
-    def separate_figures(self, *records: P.args, **options: P.kwargs) -> list[Figure]:
-        """Each panel as a figure, for a page that lays them out itself."""
-        with rc_context(_STYLE):
-            canvas = Canvas(None)
-            self.draw(canvas, *records, **options)
-            return [_arrange(cast(Figure, panel.axes.figure), [panel]) for panel in canvas.panels]
 
-
-def _arrange(figure: Figure, panels: Sequence[Panel], columns: int = 0) -> Figure:
+def _arrange(figure: Figure, panels: Sequence[Panel], columns: int) -> None:
     """Put the panels in a grid that is about square, on a figure large enough for them."""
     width = max(panel.width + panel.label_width for panel in panels) + 2 * _PADDING
     if not columns:
@@ -168,8 +161,6 @@ def _arrange(figure: Figure, panels: Sequence[Panel], columns: int = 0) -> Figur
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # Saving warns, where it matters.
         engine.execute(figure)
-    figure.set_label(" ".join(printable(panel.title) for panel in panels))
-    return figure
 
 
 def _add_title(panel: Panel) -> float:

@@ -1,4 +1,4 @@
-"""Discovered distributions: a row for each, with its truth and then each method's rule."""
+"""Pictures of distributions: the worst ones, and those discovered with each method's rule."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -10,9 +10,10 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap,
 from ...methods.method import Method
 from ...records import Score
 from ...specs import Configured
-from ...studies.portraits import Portrait, portrait_of
+from ...studies.portraits import Portrait, portrait_at, portrait_of, registered_unit
 from ...tasks.arrays import Array
 from ...tasks.unit import Unit
+from ..labels import worst_text
 from .canvas import Canvas, Drawing, Panel, limits
 from .looks import GREY, INK, Look, style
 
@@ -53,6 +54,30 @@ def portraits(
             _draw(panel.axes, portrait, portrait.rules.get(label), is_rule=True)
         while len(canvas.panels) % canvas.columns:
             _panel(canvas, "", portrait).axes.set_axis_off()
+
+
+@Drawing
+def worst_distributions(canvas: Canvas, scores: Sequence[Score]) -> None:
+    """Each is built from the unit that is registered in this process. A store only names it."""
+    for score in scores:
+        unit = registered_unit(score)
+        if unit is None or score.worst is None:
+            continue
+        portrait = portrait_at(unit, score.worst, score.seed)
+        panel = _panel(canvas, f"The worst of {score.unit} for {score.method}", portrait)
+        panel.note = f"{worst_text(score)}. {shading(portrait)}".removeprefix(". ")
+        _draw(panel.axes, portrait, portrait.truth, is_rule=False)
+
+
+def shading(portrait: Portrait) -> str:
+    """A sentence on what the picture shows."""
+    sample = f"a sample of {len(portrait.y):,} rows"
+    if len(portrait.slice.origin) > 2:
+        sample += f", projected from {len(portrait.slice.origin):,} inputs"
+    if portrait.truth is None:
+        return f"The dots are {sample}."
+    truths = {0: "The mean of y", 2: "P(y = 1)"}
+    return f"{truths.get(portrait.classes, 'The likeliest class')}, under {sample}."
 
 
 def _panel(canvas: Canvas, title: str, portrait: Portrait) -> Panel:

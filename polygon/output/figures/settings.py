@@ -56,7 +56,7 @@ def draw_against_settings(
     It has a line for each choice of the method's other settings.
     """
     for (name, _), own in group_by(variants, lambda variant: (variant.name, variant.code)).items():
-        for setting, lines in _lines(own):
+        for setting, lines in lines_by_setting(own):
             panel = canvas.panel(f"{name} on {title}", setting, quantity)
             panel.note = note
             values = [variant.value(setting) for line in lines.values() for variant in line]
@@ -73,7 +73,7 @@ def draw_against_settings(
                 panel.note += f" No result for {', '.join(lacking)}."
 
 
-def _lines(variants: list[Variant]) -> Iterator[tuple[str, dict[str, list[Variant]]]]:
+def lines_by_setting(variants: list[Variant]) -> Iterator[tuple[str, dict[str, list[Variant]]]]:
     """Each setting that can be drawn along, with the variants on each line in rising order."""
     names = dict.fromkeys(name for variant in variants for name in variant.settings)
     varied = [name for name in names if len({repr(v.value(name)) for v in variants}) > 1]

@@ -1,6 +1,6 @@
 """Each method's worst gap against the time that it takes."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
@@ -12,62 +12,64 @@ from ..numbers import duration
 from .canvas import Canvas, Drawing, Panel
 from .looks import GREY, Look, styles
 
+TIME_AXIS = "time to fit and test once (geometric mean)"
+GAP_AXIS = "worst gap to the best method"
 _OTHERS: Look = {"color": GREY, "marker": "."}
 _FRONT: Look = {"color": GREY, "zorder": 1}
 
 
 @dataclass(frozen=True)
-class _Cost:
+class Cost:
     verdict: Verdict
     gap: float
     seconds: float
 
 
 @Drawing
-def costs(canvas: Canvas, scores: Sequence[Score], shown: Container[str] | None = None) -> None:
-    """Each method's worst gap against its mean time, on the boards that all of them share.
+def costs(canvas: Canvas, scores: Sequence[Score]) -> None:
+    for title, points in costs_by_kind(label_all_versions(scores)).items():
+        if len(points) > 1:
+            _draw_costs(canvas.panel(title, TIME_AXIS, GAP_AXIS, "both"), points)
 
-    If `shown` names some methods, the others count only as rivals.
-    """
-    counted = without_stand_ins(label_all_versions(scores))
-    for kind, of_kind in group_by(counted, lambda score: score.kind).items():
+
+def costs_by_kind(scores: Sequence[Score]) -> dict[str, list[Cost]]:
+    """Under a title, each method's worst gap and mean time on the boards that all of them share."""
+    found = {}
+    for kind, of_kind in group_by(without_stand_ins(scores), lambda score: score.kind).items():
         shared = shared_scores(of_kind)
-        points = [cost for cost in _costs(shared) if shown is None or cost.verdict.method in shown]
-        if len(points) < 2:
-            continue
         title = kind
         if len(shared) < len(of_kind):
             title += ", where all of these have been run"
-        x = "time to fit and test once (geometric mean)"
-        _draw_costs(canvas.panel(title, x, "worst gap to the best method", "both"), points)
+        found[title] = _costs(shared)
+    return found
 
 
-def _costs(scores: list[Score]) -> list[_Cost]:
+def _costs(scores: list[Score]) -> list[Cost]:
     timed = group_by((score for score in scores if score.seconds_per_fit), lambda s: s.method)
     return [
-        _Cost(verdict, verdict.worst_gap, _mean_time(timed[verdict.method]))
+        Cost(verdict, verdict.worst_gap, mean_time(timed[verdict.method]))
         for verdict in verdicts(scores)
         if verdict.worst_gap is not None and verdict.method in timed
     ]
 
 
-def _mean_time(scores: Sequence[Score]) -> float:
+def mean_time(scores: Sequence[Score]) -> float:
     """The geometric mean, in which a unit counts once however many boards it has."""
     units = group_by(scores, lambda score: score.unit_name).values()
     times = [[score.seconds_per_fit for score in own if score.seconds_per_fit] for own in units]
     return geometric_mean(map(geometric_mean, times))
 
 
-def _pareto_front(points: list[_Cost]) -> list[_Cost]:
+def _pareto_front(points: list[Cost]) -> list[Cost]:
     """The methods with a smaller gap than every faster one, the fastest first."""
-    front: list[_Cost] = []
+    front: list[Cost] = []
     for point in sorted(points, key=lambda point: point.seconds):
         if not point.verdict.missing and (not front or point.gap < front[-1].gap):
             front.append(point)
     return front
 
 
-def _draw_costs(panel: Panel, points: list[_Cost]) -> None:
+def _draw_costs(panel: Panel, points: list[Cost]) -> None:
     axes = panel.axes
     front = _pareto_front(points)
     _, top = panel.fit_y_axis([0, *(y for p in points for y in (p.gap, p.verdict.gap_upper))])

@@ -33,7 +33,7 @@ class Comparison(ScoreResults):
                 "a": score.method,
                 "b": score.subject,
                 "estimate": score.score,
-                "finding": _finding(score),
+                "finding": finding(score),
                 "paired": score.details.get("paired"),
             }
             for score in self.records
@@ -47,7 +47,7 @@ class Comparison(ScoreResults):
         return tables
 
     def caveats(self) -> list[str]:
-        unguarded = any(_finding(score).endswith(_BY_SE) for score in self.records)
+        unguarded = any(finding(score).endswith(_BY_SE) for score in self.records)
         return [*super().caveats(), BY_STANDARD_ERROR] if unguarded else super().caveats()
 
     def figure(self) -> "Figure":
@@ -56,7 +56,7 @@ class Comparison(ScoreResults):
         return differences(self.records)
 
 
-def _finding(score: Score) -> str:
+def finding(score: Score) -> str:
     if score.score is None:
         return ""
     return _where_it_loses(score) if score.study == "loses" else _better_score(score)
@@ -124,7 +124,7 @@ def _unit_table(scores: list[Score]) -> TextTable:
             *estimate,
             cell(score.worst),
             score.status,
-            _finding(score),
+            finding(score),
         ]
         for score, estimate in zip(scores, format_scores(scores), strict=True)
     ]

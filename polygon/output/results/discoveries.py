@@ -51,7 +51,7 @@ class Discoveries(BaseResults[Score]):
         search = self.found.search
         if self.failed:
             return ["The search ended in a failure, so nothing was found."]
-        remarks = [] if self.records else [_nothing_found(search, self.found.finalists[0])]
+        remarks = [] if self.records else [nothing_found(search, self.found.finalists[0])]
         for method, count in search.details["failed"].items():
             remarks.append(
                 f"{method} failed at {count:,} of the {search.details['distributions']:,} "
@@ -107,7 +107,7 @@ def _best_rival(score: Score) -> str:
     return min(risks, key=risks.__getitem__)
 
 
-def _nothing_found(search: Score, nearest: Score) -> str:
+def nothing_found(search: Score, nearest: Score) -> str:
     ((margin, interval),) = format_scores([nearest])
     verb = "trail the best of" if search.details["loses"] else "lead all of"
     return (

@@ -40,7 +40,7 @@ class Leaderboard(ScoreResults):
         return save(scores_by_setting(self.records), path)
 
     def plot_worst(self, path: Target = None) -> "Figure":
-        """Draw each method's worst distribution, on the registered units with two inputs."""
+        """Draw each method's worst distribution, on the units that are registered."""
         from ..figures import save, worst_distributions
 
         return save(worst_distributions(self.records), path)

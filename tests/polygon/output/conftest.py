@@ -108,10 +108,10 @@ def store_of(made, tmp_path):
 
 @pytest.fixture
 def crowd(store_of):
-    """Fifty methods, m0 the best, and one that has not finished."""
+    """Sixty methods, m0 the best, and one that has not finished."""
     scores = [
         {"method": f"m{i}", "score": 0.01 * i, "lower": 0.01 * i - 0.002, "upper": 0.01 * i + 0.002}
-        for i in range(50)
+        for i in range(60)
     ]
     blank = dict.fromkeys(("score", "lower", "upper", "worst", "profile", "seconds_per_fit"))
     return store_of(*scores, {"method": "late" * 40, "status": "incomplete", **blank})

@@ -14,6 +14,8 @@ import polygon
 from polygon.output.figures.heat_map import shade
 from polygon.output.figures.looks import MOST_STYLES, style
 from polygon.output.text_table import printable
+from polygon.registry import UNITS
+from polygon.studies.portraits import portrait_at
 
 DRAWN = (
     *("leaderboard", "profile", "overall", "curves", "compare", "estimators", "nedelko"),
@@ -106,20 +108,33 @@ def test_curves_ring_their_crossing(made):
 
 def test_a_crowd_has_its_best_named(crowd):
     (axes,) = polygon.profile(crowd, unit="model-b").plot().axes
-    assert legend(axes) == [*(f"m{i}" for i in range(8)), "42 others", "worst point"]
+    assert legend(axes) == [*(f"m{i}" for i in range(8)), "52 others", "worst point"]
     assert "m0 " in " ".join(legend(polygon.leaderboard(crowd).plot_time().axes[0]))
 
 
 def test_the_picture_shows_the_law_and_a_sample_from_it(made):
     board = polygon.leaderboard(made.store, units="model-b", methods="fisher")
     (axes,), g = board.plot_worst("figure.png").axes, board[0]["worst"]["g"]
-    law, edge = axes.images[0].get_array(), 0.5**0.5
+    law, edge = axes.collections[0].get_array(), 0.5**0.5
     assert (law[0, 0], law[-1, -1]) == pytest.approx((g, 1 - g))
     zeros, ones = (line.get_xydata() for line in axes.lines)
     agree = (zeros.max(axis=1) < edge).sum() + (ones.max(axis=1) > edge).sum()
     assert (
         len(zeros) + len(ones) == 100 and agree >= 100 * (1 - g) - 400 * (g * (1 - g) / 100) ** 0.5
     )
+
+
+def test_a_picture_of_many_inputs_lies_along_the_line_between_the_means():
+    portrait = portrait_at(UNITS.pick("twonorm").value, {"signal": 1.0}, seed=0)
+    assert portrait.slice.directions[0] @ np.full(20, 20**-0.5) > 0.95
+    assert portrait.slice.directions @ portrait.slice.directions.T == pytest.approx(np.eye(2))
+
+
+def test_a_picture_of_many_inputs_finds_the_two_that_matter():
+    portrait = portrait_at(UNITS.pick("checkerboard:dim=9").value, {"squares": 2}, seed=0)
+    assert portrait.slice.names == ["x1", "x2"]
+    corners = portrait.truth[[0, 0, -1, -1], [0, -1, 0, -1]]
+    assert corners == pytest.approx([0.1, 0.9, 0.9, 0.1])
 
 
 def test_the_picture_needs_the_very_unit_that_was_scored(made):

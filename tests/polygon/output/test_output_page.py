@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,7 @@ def visit(browser):
     def visit(store, width=1280, **options):
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(polygon.report(store, **options).resolve().as_uri())
+        page.patience = time.monotonic() + 120
         return page
 
     yield visit
@@ -46,75 +48,143 @@ def visit(browser):
     assert events == []
 
 
+def go(page, address):
+    page.evaluate("address => { location.hash = address }", address)
+    page.wait_for_selector(f'section[id="{address.partition("?")[0]}"]:visible')
+
+
 def shown(page, table):
-    return page.locator(f"{table} tbody tr:visible").evaluate_all(
-        "r => r.map(x => x.dataset.method)"
-    )
+    return page.locator(f"{table} tbody tr:visible a.method").all_inner_texts()
 
 
 def overflow(page):
-    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    page.locator("main details").evaluate_all("all => all.forEach(one => one.open = true)")
     return page.evaluate("document.documentElement.scrollWidth - innerWidth")
 
 
-def test_a_full_store_on_a_phone_with_hostile_names(made, visit):
+def addresses(page):
+    return page.locator("main > section").evaluate_all("all => all.map(one => one.id)")
+
+
+def drawn(page, figure, names):
+    """Wait until a chart has a trace for just these methods, and return their colours."""
+    figure.scroll_into_view_if_needed()
+    plot = figure.locator(".plot").element_handle()
+    has_them = "([plot, names]) => String(plot.data?.map(t => t.name).sort()) === String(names)"
+    while not page.evaluate(has_them, [plot, sorted(names)]):
+        page.wait_for_timeout(50)
+        assert time.monotonic() < page.patience, plot.evaluate("p => p.data?.map(t => t.name)")
+    return dict(plot.evaluate("plot => plot.data.map(t => [t.name, t.marker.color])"))
+
+
+def test_every_view_of_a_full_store_on_a_phone_with_hostile_names(made, visit):
     made.register()
     page = visit(made.store, width=390)
-    assert page.locator("h2").all_inner_texts() == [
-        *("Overall", "Units", "Learning curves", "Score against time", "Comparisons"),
-        *("Estimates of risk", "Failures", "Provenance"),
-    ]
-    assert overflow(page) <= 0
-    text = page.inner_text("body")
+    views = addresses(page)
+    assert {"overall", "comparisons", "curves", "estimators", "failures", "data"} <= set(views)
+    text = ""
+    for address in views:
+        go(page, address)
+        assert overflow(page) <= 0, address
+        text += page.inner_text("main")
     for hostile in (*made.names[:2], made.unit, made.error):
         assert printable(hostile) in text
-    assert "\u202e" not in text and page.locator("script").count() == 1
-    images = page.locator("img").evaluate_all("all => all.map(i => [i.alt, i.naturalWidth])")
-    assert all(width > 0 for _, width in images)
-    assert sum("The worst of" in alt for alt, _ in images) == 2
+    assert "\u202e" not in text and page.locator("img").count() == 0
+    links = page.locator('a[href^="#"]').evaluate_all("all => all.map(a => a.hash.slice(1))")
+    assert set(links) == set(views)
+
+    go(page, next(address for address in views if address.startswith("unit/%5B")))
+    for figure in page.locator("figure:visible").all():
+        figure.scroll_into_view_if_needed()
+        figure.locator(".main-svg").first.wait_for()
+    assert page.locator(".plot a[href], .plot img").count() == 0
+    assert page.locator(".small figure:visible").count() >= 1
 
 
 def test_the_page_has_the_scores_of_the_leaderboard(made, visit):
     page, board = visit(made.store), polygon.leaderboard(made.store, units="model-b")
-    cells = page.locator('article[data-unit="model-b"] td.number').all_inner_texts()
-    assert [text.strip() for text in cells] == [
+    go(page, "unit/model-b")
+    cells = page.locator('td[data-label="Score"]:visible').all_inner_texts()
+    assert [text.strip().removesuffix("failed").strip() for text in cells] == [
         f"{line[2]} {line[3]}".strip() for line in board.text_tables()[0].cells
     ]
+    assert "The share of labels that are flipped" in page.inner_text("main")
+    go(page, "data")
+    with page.expect_download() as download:
+        page.click("text=scores.csv")
+    saved = Path(download.value.path()).read_text().splitlines()
+    assert sorted(saved) == sorted(polygon.leaderboard(made.store).format("csv").splitlines())
 
 
-def test_sorting_filtering_and_unfolding_fifty_methods(crowd, visit):
-    page, names, late = visit(crowd, width=390), [f"m{i}" for i in range(50)], "late" * 40
-    assert overflow(page) <= 0 and "Unfinished: 1 score" in page.inner_text("header")
+def test_sorting_and_selecting_among_sixty_methods(crowd, visit):
+    page, names, late = visit(crowd, width=390), [f"m{i}" for i in range(60)], "late" * 40
+    first_screen = page.locator("#conclusions .lead").first
+    assert "m0 is the safest of the 61 methods" in first_screen.inner_text()
+    assert first_screen.bounding_box()["y"] < 400
+    assert "Unfinished: 1 score" in page.inner_text("main")
+    go(page, "overall")
     page.click(".heat th.unit button")
     assert shown(page, ".heat") == [*names, late]
     page.click(".heat th.unit button")
     assert shown(page, ".heat") == [*names[::-1], late]
     page.click(".heat th button")
     assert shown(page, ".heat") == [late, *names]
-    assert shown(page, ".ranking") == names[:12]
-    page.fill("#method-filter", "M49 m37")
-    assert shown(page, ".heat") == shown(page, ".ranking") == ["m37", "m49"]
+
+    page.fill("#method-filter", "M49, m3")
+    assert shown(page, ".heat") == ["m3", "m49"]
+    page.click(".heat th.unit a")
+    page.wait_for_selector(".ranking:visible")
+    assert shown(page, ".ranking") == ["m3", "m49"]
+    profile = page.locator("figure:visible").first
+    colours = drawn(page, profile, ["m3", "m49"])
+    page.reload()
+    assert shown(page, ".ranking") == ["m3", "m49"]
     page.fill("#method-filter", "")
+    assert drawn(page, profile, names[:8])["m3"] == colours["m3"]
+    assert shown(page, ".ranking") == names[:12]
     page.click(".more")
     assert shown(page, ".ranking") == [*names, late]
+    page.go_back()
+    page.wait_for_selector(".heat:visible")
 
 
-def test_filtering_units(made, visit):
+def test_methods_with_units_missing_sort_by_their_worst_gap_too(store_of, visit):
+    scores = [
+        {"method": name, "score": score, "lower": score - 0.01, "upper": score + 0.01}
+        for name, score in (("a", 0.1), ("b", 0.4), ("c", 0.2), ("d", 0.3))
+    ]
+    page = visit(store_of(*scores, scores[0] | {"unit": "other", "unit_name": "other"}))
+    go(page, "overall")
+    page.click(".heat th.number button")
+    page.click(".heat th.number button")
+    assert shown(page, ".heat") == ["b", "d", "c", "a"]
+
+
+def test_the_keyboard_reaches_a_unit_and_its_view(made, visit):
     page = visit(made.store)
-    page.fill("#unit-filter", "model-")
-    assert page.locator("article:visible h3").all_inner_texts() == ["model-b"]
-    assert page.locator(".heat th.unit:visible").all_inner_texts() == ["model-b"]
+    go(page, "overall?unit=model-")
+    assert page.locator(".heat th.unit:visible").all_inner_texts()[0].strip() == "model-b"
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.wait_for_selector('section[id="unit/model-b"]:visible')
+    assert page.evaluate("document.activeElement.textContent") == "model-b"
 
 
 def test_a_chosen_method_keeps_its_rank_and_gap(crowd, visit):
     page = visit(crowd, methods="m7")
-    assert shown(page, ".ranking") == shown(page, ".heat") == ["m7"]
-    assert (page.inner_text(".ranking td"), page.inner_text(".gap")) == ("8", "0.070")
+    go(page, "method/m7")
+    assert page.inner_text('[data-label="Rank"]:visible') == "8 of 61"
+    assert page.inner_text('[data-label="Gap"]:visible') == "0.070"
+    assert "dominated by 7 not shown" in page.inner_text("main")
 
 
 def test_all_versions_stand_apart(store_of, visit):
     store = store_of({"method_version": "a"}, {"method_version": "b"})
-    assert shown(visit(store, version="all"), ".heat") == ["fisher (a)", "fisher (b)"]
+    page = visit(store, version="all")
+    assert "fisher (a) and fisher (b) tie as the safest" in page.inner_text("main")
+    go(page, "overall")
+    assert shown(page, ".heat") == ["fisher (a)", "fisher (b)"]
 
 
 def test_the_command_needs_no_replicates_and_takes_filters(made):
@@ -123,7 +193,7 @@ def test_the_command_needs_no_replicates_and_takes_filters(made):
         path.write_text("damaged")
     done = polygon_cli("report", "--store", "store", "--unit", "model-b", "--unit", "linear-dense")
     page = Path(done.stdout.strip()).read_text()
-    assert page.count("<article") == 2 and 'id="estimators"' in page and 'id="curves"' not in page
+    assert page.count('id="unit/') == 2 and 'id="estimators"' in page and 'id="curves"' not in page
 
 
 def test_a_run_of_another_study_and_an_empty_store(made):

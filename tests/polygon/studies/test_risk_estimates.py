@@ -66,6 +66,12 @@ def test_the_worst_bias_of_the_training_error_against_exact_sums():
     assert row["lower"] < row["rmse"] < row["upper"] <= row["lower"] + 0.01
 
 
+def test_the_worst_bias_is_never_smaller_than_the_bias_beside_it():
+    names = ["bootstrap:resamples=5", ".632:resamples=5", "holdout", "training"]
+    for row in polygon.estimators("model-b", ["fisher", "histogram"], names, precision=0.03):
+        assert abs(row["worst_bias"]) >= abs(row["bias"])
+
+
 def test_the_error_of_integration_does_not_inflate_the_deviation():
     """This rule's risk is 1/2 whatever it answers, but it is integrated with noise."""
 
