@@ -6,13 +6,13 @@ neither is biased by the choice.
 """
 
 from collections.abc import Mapping
-from math import ceil, inf
+from math import ceil, inf, isinf
 from typing import NamedTuple
 
 from .bounds import Values
 from .bumps import FIRST_COUNT
 from .ledger import Ledger
-from .rivals import UPPER_LOOK, Rival
+from .rivals import OWN_EVIDENCE, UPPER_LOOK, Rival
 from .source import Steps
 
 # When the race ends, a rival's upper bound is at most this many half-widths above the leader.
@@ -108,6 +108,8 @@ def _planned_count(ledger: Ledger, witness: str, alpha: float) -> int:
         if upper - lower <= width:
             break
         count *= 1.05
+    if isinf(values.ceiling):  # No bound allows for a collapse of any size, so one must be seen.
+        return max(ceil(count), OWN_EVIDENCE)
     return ceil(count)
 
 

@@ -58,6 +58,16 @@ def test_replicates_go_where_the_worst_case_can_be():
     assert counts[0.5] > 5 * max(counts[0], counts[1])
 
 
+def test_a_collapse_of_many_scales_is_seen_at_a_loose_precision():
+    def draw(point, z):
+        return 0.1 + 0.01 * np.abs(z) + 5 * profiles.happens(z, 1 / 50)
+
+    truth = 0.1 + 0.01 * (2 / np.pi) ** 0.5 + 5 / 50
+    one_point = {"t": Choice((0,))}
+    found = [search(draw, seed, one_point, inf, precision=0.05) for seed in range(300)]
+    assert np.mean([one.lower <= truth <= one.upper for one in found]) >= 0.95
+
+
 def test_identical_results_are_no_proof_of_zero_variance():
     found = search(lambda point, z: np.zeros(len(z)), 0)
     assert found.upper > 0.005 and min(map(len, found.seen.values())) >= 208
