@@ -8,7 +8,9 @@ from ..measures.blocks import Span
 
 _REMEMBERED = 5  # Timings. Their median is not misled by one slow thread.
 _SETTLED_SECONDS = 0.05
+_SETTLED_REPLICATES = 3
 _SETTLED_TIMINGS = 8
+_SURELY_SETTLED_SECONDS = 10.0  # A user should not wait for more to be told the cost.
 _CROWDED = 2.5
 _QUICKEST = 1e-7
 
@@ -23,6 +25,7 @@ class Pace:
         self._waited = 0.0  # The part of `seconds` that went on waiting for a core.
         self._recent_slowdowns: deque[float] = deque([1.0], maxlen=_REMEMBERED)
         self._timings = 0
+        self._first_timing = 0, 0.0  # Its replicates and seconds.
         self._first: tuple[str, float] | None = None
         self._recent: deque[float] = deque(maxlen=_REMEMBERED)
         self._recent_at: dict[str, deque[float]] = {}
@@ -35,12 +38,18 @@ class Pace:
 
     @property
     def mean(self) -> float:
-        return self.seconds / self.replicates
+        """Without the first timing, once there are others."""
+        if self._timings == 1:
+            return self.seconds / self.replicates
+        replicates, seconds = self._first_timing
+        return max(self.seconds - seconds, _QUICKEST) / (self.replicates - replicates)
 
     @property
     def is_settled(self) -> bool:
-        """Whether `mean` can be trusted. A quick method is far slower on one replicate alone."""
-        return self.seconds >= _SETTLED_SECONDS or self._timings >= _SETTLED_TIMINGS
+        """Whether `mean` can be trusted. A first fit may be slowed by imports and compiling."""
+        if self._timings >= _SETTLED_TIMINGS or self.seconds >= _SURELY_SETTLED_SECONDS:
+            return True
+        return self.replicates >= _SETTLED_REPLICATES and self.seconds >= _SETTLED_SECONDS
 
     @property
     def slowdown(self) -> float:
@@ -57,6 +66,8 @@ class Pace:
         self.replicates += replicates
         self.seconds += seconds
         self._timings += 1
+        if self._timings == 1:
+            self._first_timing = replicates, seconds
         each = max(seconds / replicates, _QUICKEST)
         self._recent.append(each)
         self._typical = median_low(self._recent)
