@@ -137,8 +137,10 @@ class Run:
                     progress.update(len(ended))
                     recorder.save_if_due()
                     liveness.beat_if_due()
-            finally:
                 recorder.save()
+            except BaseException:  # It may have struck within the saving, which then starts again.
+                recorder.save()
+                raise
 
             if verify:
                 behaviour.check_after()

@@ -262,7 +262,9 @@ LIMITED = """
     @polygon.register("large", kind="classification")
     def large(X, y, rng):
         rule = tried("large")
-        np.ones(40_000_000)
+        if not os.path.exists("table"):
+            held = np.ones(40_000_000)
+            time.sleep(600)  # Until it is seen, so that the count of fits does not rest on timing.
         return rule
 
     @polygon.register("wrong", kind="classification")

@@ -16,7 +16,9 @@ from processes import Processes, all_end, until
 from users_code import GATED, GATED_RUN, bits, scores
 
 import polygon
+from polygon.engine.recorder import Recorder
 from polygon.engine.signals import Terminated, unwinding_on_signals
+from polygon.results_store.replicates import ReplicateLog
 
 SCRIPT = """
     import signal
@@ -76,12 +78,31 @@ def test_sigterm_and_sighup_keep_what_was_done(processes, clean):
 
 
 def test_a_second_signal_does_not_cut_the_saving_short():
-    with pytest.raises(Terminated) as ended, unwinding_on_signals():
+    saved = []
+    with pytest.raises(Terminated), unwinding_on_signals():
         try:
-            signal.raise_signal(signal.SIGHUP)
+            signal.raise_signal(signal.SIGTERM)
         finally:
             signal.raise_signal(signal.SIGTERM)
-    assert ended.value.code == 129
+            saved.append(True)
+    assert saved
+
+
+def test_a_signal_during_the_last_saving_loses_nothing(monkeypatch):
+    flush = ReplicateLog.flush
+    signals = [signal.SIGTERM]
+
+    def interrupted_flush(log):
+        if signals:
+            signal.raise_signal(signals.pop())
+        flush(log)
+
+    monkeypatch.setattr(ReplicateLog, "flush", interrupted_flush)
+    monkeypatch.setattr(Recorder, "save_if_due", lambda recorder: None)
+    with pytest.raises(Terminated):
+        polygon.run("model-b:g=0.2", "fisher", replicates=5)
+    assert [(row["status"], row["replicates"]) for row in polygon.leaderboard()] == [("ok", 5)]
+    assert polygon.status()[0]["replicates"] == 5
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,8 @@ def build(name, kind):
         settings["min_samples"] = 20
     if name == "OneVsOneClassifier":
         settings["estimator"] = SGDClassifier()
+    if name == "TunedThresholdClassifierCV":  # It refuses a tree that has made no split.
+        settings["estimator"] = ExtraTreeClassifier()
     return CLASSES[name](**settings)
 
 
