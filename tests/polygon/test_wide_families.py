@@ -165,7 +165,85 @@ def test_idle_inputs_bear_on_nothing(name):
     X, _ = rows(block, 200)
     shuffled = np.column_stack([X[:, :3], X[::-1, 3:]])
     assert truth_at(block, shuffled) == pytest.approx(truth_at(block, X))
-    assert "2 of 5 inputs idle" in block.distribution.sentence()
+
+
+@every_family
+@pytest.mark.parametrize("shape", ["idle=0.5", "at=plain,idle=0.25"])
+def test_the_sentence_counts_the_inputs_that_the_truth_ignores(name, shape):
+    if name in ("wide-mixture", "wide-clusters") and "plain" in shape:
+        shape += ",depth1=-1" + (",level1=1" if name in MEANS else "")
+    block = draw(f"{name}:dim=5,{shape}")
+    X, _ = rows(block, 2000)
+    idle = 0
+    for axis in range(5):
+        moved = X.copy()
+        moved[:, axis] = X[::-1, axis]
+        idle += np.allclose(truth_at(block, moved), truth_at(block, X))
+    assert f"{idle} of 5 inputs idle" in block.distribution.sentence()
+
+
+@pytest.mark.parametrize(
+    ("spec", "sentence"),
+    [
+        ("wide-steps:at=plain,step1=0", "Y is always 0."),
+        ("wide-surface:at=plain,slope=0,noise=0.4", "Y is pure noise about 0."),
+        ("wide-boundary:at=plain,slope=0,blur=0.5", "Y does not depend on x; no flipped labels."),
+        # On a line, a wave at -45 degrees is flat.
+        (
+            "wide-surface:at=plain,dim=1,height1=1,cycles1=4,angle1=-45",
+            "A smooth surface made of a slope along one input; no noise.",
+        ),
+        # Of three inputs, the even ones are just the second.
+        (
+            "wide-surface:at=plain,dim=3,angle=90",
+            "A smooth surface made of a slope along one input; no noise; 2 of 3 inputs idle.",
+        ),
+        # The two clusters coincide, so their levels average to a constant.
+        (
+            "wide-clusters:at=plain,dim=1,x1=1,level1=1",
+            "A linear trend, on Gaussian inputs in 2 clusters; no noise.",
+        ),
+        (
+            "wide-tree:at=plain,dim=1,step1=0.4",
+            "2 boxes, cut along 1 input; the classes mix in 100% of the volume; no flipped labels.",
+        ),
+    ],
+)
+def test_sentences_on_degenerate_shapes(spec, sentence):
+    assert draw(spec).distribution.sentence() == sentence
+
+
+def test_the_cycles_of_a_wave_on_a_line_are_those_of_its_spectrum():
+    block = draw(f"wide-surface:at=plain,dim=1,slope=0,height1=1,cycles1={8**0.5},angle1=45")
+    mean = truth_at(block, np.arange(256)[:, None] / 256)
+    assert f"of {np.abs(np.fft.rfft(mean)).argmax():.1f} cycles" in block.distribution.sentence()
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "wide-steps:at=plain,imbalance=1",
+        "wide-steps:at=plain,cut1=0.1",
+        "wide-steps:at=plain,cut1=0.1,noise=0.4",
+        "wide-surface:at=plain,imbalance=1,noise=0.8",
+        "wide-clusters:at=plain,imbalance=1",
+    ],
+)
+def test_the_words_for_skewness_follow_that_of_a_large_sample(spec):
+    block = draw(spec)
+    skewness = abs(stats.skew(rows(block)[1]))
+    sentence = block.distribution.sentence()
+    assert ("rare extremes" in sentence) == (skewness >= 2)
+    assert ("y is skewed" in sentence) == (0.75 <= skewness < 2)
+
+
+@pytest.mark.parametrize("name", ["wide-clusters", "wide-surface"])
+@pytest.mark.parametrize("imbalance", [0, 0.5])
+def test_a_trend_is_called_bent_if_least_squares_cannot_fit_it(name, imbalance):
+    block = draw(f"{name}:at=plain,dim=1,imbalance={imbalance}")
+    X, y = rows(block)
+    is_linear = stats.linregress(X[:, 0], y).rvalue ** 2 > 0.97
+    assert ("bent" in block.distribution.sentence()) != is_linear
 
 
 @every_family

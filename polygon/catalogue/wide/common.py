@@ -19,6 +19,9 @@ ANGLE = Shape(-90, 90, plain=0)  # In degrees.
 _NOISE = {"classification": Shape(0, 0.4, plain=0), "regression": Shape(0, 0.8, plain=0)}
 _LARGEST_CLASS = 0.9  # Its share at imbalance 1.
 _DIM = Integer(1, 2000)
+_NOTABLE = 0.03  # The share of a shape's variance from which a part of it is mentioned.
+_SKEWED = 0.75  # The skewness of y from which it is mentioned,
+_EXTREME = 2  # and that of a y which takes one of two values 15% of the time.
 
 
 def wide_family(name: str, kind: str, shape: Mapping[str, Domain]) -> Callable[[F], F]:
@@ -100,11 +103,29 @@ class Target:
         self.imbalance = imbalance
         self.sd = sqrt(noise)
         self._signal = sqrt(1 - noise)
+        self._values = values
+        self._weights = weights
         self._before = Standard.of(values, weights)
         self._after = Standard.of(self._skewed(values), weights)
 
     def __call__(self, values: Array) -> Array:
         return self._signal * self._after(self._skewed(values))
+
+    @property
+    def is_constant(self) -> bool:
+        return not self._before.factor
+
+    @property
+    def skewness(self) -> float:
+        """Of y, to whose third moment the noise adds nothing."""
+        return float(np.average(self(self._values) ** 3, weights=self._weights))
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether a notable share of the mean's variance is not linear in the shape."""
+        products = self._before(self._values) * self._after(self._skewed(self._values))
+        correlation = float(np.average(products, weights=self._weights))
+        return 1 - correlation**2 >= _NOTABLE
 
     def _skewed(self, values: Array) -> Array:
         z = self._before(values)
@@ -123,9 +144,15 @@ class Described(Distribution, ABC):
     def traits(self) -> list[str]:
         """Its shape, and then its noise and imbalance, in a phrase each."""
 
+    def inputs_used(self) -> int:
+        """How many inputs the shape makes use of. It need not use all the active ones."""
+        return self.active
+
     def sentence(self) -> str:
         traits = self.traits()
-        if idle := self.dim - self.active:
+        used = self.inputs_used()
+        if 0 < used < self.dim:
+            idle = self.dim - used
             traits.append(f"{idle} of {self.dim} inputs idle")
         text = "; ".join(traits)
         return f"{text[0].upper()}{text[1:]}."
@@ -141,10 +168,26 @@ def label_traits(noise: float, share: float) -> list[str]:
 
 
 def target_traits(target: Target) -> list[str]:
+    """Words for the noise and the skewness of a y whose mean is not constant."""
     traits = [f"noise is {target.sd**2:.0%} of the variance of y" if target.sd else "no noise"]
-    if target.imbalance >= 0.2:
-        traits.append("y has rare extremes" if target.imbalance >= 0.6 else "y is skewed")
+    skewness = abs(target.skewness)
+    if skewness >= _SKEWED:
+        traits.append("y has rare extremes" if skewness >= _EXTREME else "y is skewed")
     return traits
+
+
+def constant_trait(target: Target) -> str:
+    return "y is pure noise about 0" if target.sd else "y is always 0"
+
+
+def with_bend(shape: str, target: Target) -> str:
+    return f"{shape}, bent to be steeper at one end" if target.is_bent else shape
+
+
+def are_notable(parts: Sequence[Array]) -> list[bool]:
+    """Which parts of a sum are worth a mention, from their values on the same nodes."""
+    variances = [float(part.var()) for part in parts]
+    return [variance > _NOTABLE * sum(variances) for variance in variances]
 
 
 def counted(count: int, noun: str) -> str:

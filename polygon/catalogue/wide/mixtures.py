@@ -7,6 +7,7 @@ plane each cluster is round, with a width of its own. Idle inputs are standard n
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import cos, log, radians, sin, sqrt
 
 import numpy as np
@@ -24,6 +25,8 @@ from .common import (
     Target,
     active_inputs,
     along,
+    are_notable,
+    constant_trait,
     counted,
     flipped,
     label_traits,
@@ -33,6 +36,7 @@ from .common import (
     plane_of,
     target_traits,
     wide_family,
+    with_bend,
 )
 
 CLUSTERS = 6
@@ -85,6 +89,7 @@ class Cluster:
 
     @property
     def look(self) -> str:
+        """Its shape in the plane."""
         ratio = self.widths[0] / self.widths[-1]
         if ratio < 1.5:
             return "round"
@@ -152,6 +157,8 @@ class _Mixture(Described):
 
     def _widths_traits(self) -> list[str]:
         traits = []
+        if self.active > 2:
+            traits.append(f"these are their shapes in a plane through {self.active} inputs")
         sizes = [cluster.widths.prod() ** (1 / len(self.plane)) for cluster in self.clusters]
         if max(sizes) >= 2 * min(sizes):
             traits.append(f"the widest is {max(sizes) / min(sizes):.0f} times the narrowest")
@@ -159,12 +166,14 @@ class _Mixture(Described):
         if self.active > 2 and max(depths) >= 1.3 * min(depths):
             traits.append(f"spreads across the plane differ {max(depths) / min(depths):.1f}-fold")
         elif self.active > 2 and max(depths) <= min(sizes) / 2:
-            traits.append("the inputs are strongly correlated")
+            traits.append("they are narrower across the plane than in it")
         return traits
 
 
 def _looks(clusters: Sequence[Cluster]) -> str:
     """Such as "1 round and 2 thin clusters"."""
+    if len(clusters[0].centre) == 1:  # On a line, all look alike.
+        return counted(len(clusters), "cluster")
     *first, (look, count) = Counter(cluster.look for cluster in clusters).items()
     phrases = [f"{number} {other}" for other, number in first]
     return listed([*phrases, counted(count, f"{look} cluster")])
@@ -213,13 +222,15 @@ class MixtureMean(_Mixture, Regression):
         return values
 
     def traits(self) -> list[str]:
-        parts = []
-        if any(self.slopes[: len(self.plane)]):
-            parts.append("a linear trend")
-        if len(set(self.levels)) > 1:
-            parts.append("a level for each cluster")
-        shape = f"{listed(parts) or 'a constant'}, on Gaussian inputs in {_looks(self.clusters)}"
-        return [shape, *self._widths_traits(), *target_traits(self.target)]
+        inputs = f"on Gaussian inputs in {_looks(self.clusters)}"
+        if self.target.is_constant:
+            return [f"{constant_trait(self.target)}, {inputs}", *self._widths_traits()]
+        nodes, _ = fixed_nodes(self, FIXED_POINTS)
+        levels = self._average(nodes, self.levels)
+        trend = self._shape(nodes) - levels
+        names = ["a linear trend", "a level for each cluster"]
+        shape = with_bend(listed(list(compress(names, are_notable([trend, levels])))), self.target)
+        return [f"{shape}, {inputs}", *self._widths_traits(), *target_traits(self.target)]
 
 
 def _space(**further: Domain) -> dict[str, Domain]:

@@ -5,6 +5,7 @@ in the plane of the active inputs 2j - 1 and 2j, which start again at the first 
 """
 
 from collections.abc import Mapping
+from itertools import compress
 from math import cos, pi, radians, sin, sqrt
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ from .common import (
     Target,
     active_inputs,
     along,
+    are_notable,
+    constant_trait,
     counted,
     flipped,
     label_traits,
@@ -33,10 +36,11 @@ from .common import (
     plane_of,
     target_traits,
     wide_family,
+    with_bend,
 )
 
 WAVES = 5
-_NOTABLE = 0.03  # The share of a surface's variance from which a part of it is mentioned.
+_ROUNDING = 1e-9  # Such as the cosine of a right angle.
 
 
 class _Wave(NamedTuple):
@@ -50,6 +54,14 @@ class _Wave(NamedTuple):
         first, second = self.axes
         distance = cos(self.angle) * centred[..., first] + sin(self.angle) * centred[..., second]
         return np.asarray(self.height * np.sin(2 * pi * (self.cycles * distance + self.phase)))
+
+    def frequencies(self, dim: int) -> Array:
+        """Its cycles along each input. With one active input, both its axes are that one."""
+        first, second = self.axes
+        frequencies = np.zeros(dim)
+        frequencies[first] += self.cycles * cos(self.angle)
+        frequencies[second] += self.cycles * sin(self.angle)
+        return frequencies
 
 
 class _Surface(Described):
@@ -73,45 +85,63 @@ class _Surface(Described):
             if shape[f"height{number}"]
         ]
         self._sums = plane_of(dim, self.active)
-        if self._share_of(self.slope**2) > 0.5:
+        # The figure is drawn along the slope, if that is most of the surface's variance.
+        if self.slope**2 > self.bowl**2 + sum(wave.height**2 / 2 for wave in self.waves):
             self.plane = self._sums
 
     def surface(self, X: Array) -> Array:
         """The slope and the bowl each have variance 1 before they are weighted."""
         centred = X - 0.5
-        directions = cos(self.angle), sin(self.angle)
-        coordinates = along(self._sums, centred)
-        line = sum(part * value for part, value in zip(directions, coordinates, strict=False))
-        values = np.asarray(self.slope * sqrt(12) * line)
+        values = self._slope_at(centred)
         if self.bowl:
-            squares = sum(centred[..., axis] ** 2 for axis in range(self.active))
-            values += self.bowl * sqrt(180 / self.active) * squares
+            values += self._bowl_at(centred)
         for wave in self.waves:
             values += wave(centred)
         return values
+
+    def _slope_at(self, centred: Array) -> Array:
+        directions = cos(self.angle), sin(self.angle)
+        coordinates = along(self._sums, centred)
+        line = sum(part * value for part, value in zip(directions, coordinates, strict=False))
+        return np.asarray(self.slope * sqrt(12) * line)
+
+    def _bowl_at(self, centred: Array) -> Array:
+        squares = sum(centred[..., axis] ** 2 for axis in range(self.active))
+        return np.asarray(self.bowl * sqrt(180 / self.active) * squares)
 
     def _at_fixed_nodes(self) -> Array:
         nodes, _ = fixed_nodes(self, FIXED_POINTS)
         return self.surface(nodes)
 
-    def _share_of(self, variance: float) -> float:
-        """Roughly what share of the surface's variance this is."""
-        total = self.slope**2 + self.bowl**2 + sum(wave.height**2 / 2 for wave in self.waves)
-        return variance / total if total else 0.0
+    def _gradient(self) -> Array:
+        """Of the slope alone."""
+        return self._slope_at(np.eye(self.dim))
+
+    def inputs_used(self) -> int:
+        if self.bowl:
+            return self.active
+        rates = [self._gradient(), *(wave.frequencies(self.dim) for wave in self.waves)]
+        return int((np.abs(rates) > _ROUNDING).any(0).sum())
 
     def _parts(self) -> str:
+        """Words for the parts that make up a notable share of the surface."""
+        nodes, _ = fixed_nodes(self, FIXED_POINTS)
+        centred = nodes - 0.5
+        terms = [self._slope_at(centred), self._bowl_at(centred)]
+        terms += [wave(centred) for wave in self.waves]
+        has_slope, has_bowl, *has_waves = are_notable(terms)
         parts = []
-        if self._share_of(self.slope**2) >= _NOTABLE:
-            is_slanted = self.active > 2 or abs(sin(2 * self.angle)) > 0.4
+        if has_slope:
+            squares = self._gradient() ** 2
+            is_slanted = squares.max() < 0.96 * squares.sum()
             parts.append("a slanted slope" if is_slanted else "a slope along one input")
-        if self._share_of(self.bowl**2) >= _NOTABLE:
+        if has_bowl:
             parts.append("a round bowl")
-        waves = [wave for wave in self.waves if self._share_of(wave.height**2 / 2) >= _NOTABLE]
-        if waves:
+        if waves := list(compress(self.waves, has_waves)):
             most = "up to " if len(waves) > 1 else ""
-            cycles = max(wave.cycles for wave in waves)
-            parts.append(f"{counted(len(waves), 'wave')} of {most}{cycles:g} cycles")
-        return listed(parts) or "nothing but a constant"
+            cycles = max(np.linalg.norm(wave.frequencies(self.dim)) for wave in waves)
+            parts.append(f"{counted(len(waves), 'wave')} of {most}{cycles:.1f} cycles")
+        return listed(parts)
 
 
 class SurfaceClasses(_Surface, Classification):
@@ -136,8 +166,13 @@ class SurfaceClasses(_Surface, Classification):
         return np.asarray(heights > self._level, float)
 
     def traits(self) -> list[str]:
-        edge = "blurred" if self.blur >= 0.15 else "sharp"
-        return [f"a {edge} boundary made of {self._parts()}", *label_traits(self.flip, self.share)]
+        labels = label_traits(self.flip, self.share)
+        if not self._standard.factor:
+            return ["y does not depend on x", *labels]
+        edge = "sharp"
+        if self.blur:
+            edge = "blurred" if self.blur >= 0.15 else "slightly blurred"
+        return [f"a {edge} boundary made of {self._parts()}", *labels]
 
 
 class SurfaceMean(_Surface, Regression):
@@ -150,7 +185,10 @@ class SurfaceMean(_Surface, Regression):
         return self.target(self.surface(X))
 
     def traits(self) -> list[str]:
-        return [f"a smooth surface made of {self._parts()}", *target_traits(self.target)]
+        if self.target.is_constant:
+            return [constant_trait(self.target)]
+        shape = with_bend(f"a smooth surface made of {self._parts()}", self.target)
+        return [shape, *target_traits(self.target)]
 
 
 def _space() -> dict[str, Domain]:

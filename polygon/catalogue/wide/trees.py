@@ -16,6 +16,7 @@ from .common import (
     Described,
     Target,
     active_inputs,
+    constant_trait,
     counted,
     flipped,
     label_traits,
@@ -68,7 +69,7 @@ class _Tree:
 
     def phrase(self) -> str:
         if len(self.levels) == 1:
-            return "the same everywhere"
+            return "y does not depend on x"
         return f"{len(self.levels)} boxes, cut along {counted(self.inputs_cut, 'input')}"
 
 
@@ -81,10 +82,13 @@ class TreeClasses(Described, PiecewiseClasses):
         self.flip = shape["noise"]
         super().__init__(self.tree.regions, flipped(0.5 + self.tree.levels, self.flip))
 
+    def inputs_used(self) -> int:
+        return self.tree.inputs_cut
+
     def traits(self) -> list[str]:
         tree = self.tree
         traits = [tree.phrase()]
-        if (mixed := tree.volumes[np.abs(tree.levels) < 0.4].sum()) >= 0.05:
+        if (mixed := tree.volumes[np.abs(tree.levels) < 0.5].sum()) >= 0.01:
             traits.append(f"the classes mix in {mixed:.0%} of the volume")
         return traits + label_traits(self.flip, 0.5 + float(tree.volumes @ tree.levels))
 
@@ -97,7 +101,12 @@ class TreeMean(Described, PiecewiseMean):
         self.target = Target(tree.levels, shape["noise"], shape["imbalance"], tree.volumes)
         super().__init__(tree.regions, self.target(tree.levels), self.target.sd)
 
+    def inputs_used(self) -> int:
+        return self.tree.inputs_cut
+
     def traits(self) -> list[str]:
+        if self.target.is_constant:
+            return [constant_trait(self.target)]
         return [f"a mean that is constant on {self.tree.phrase()}", *target_traits(self.target)]
 
 
