@@ -156,11 +156,12 @@ class Search:
         return values.mean > 3 * values.se * sqrt(len(values) / samples) + 5 * self.scale / samples
 
     def _told_apart(self, peaks: Sequence[Peak]) -> list[Peak]:
-        """The peaks without those that have come to be described alike."""
-        by_sentence: dict[str, Peak] = {}
+        """The peaks without those that have come to be described like another of their family."""
+        kept: dict[tuple[int, str], Peak] = {}
         for peak in peaks:
-            by_sentence.setdefault(describe(self._unit_at(peak), peak.space), peak)
-        return list(by_sentence.values())
+            sentence = describe(self._unit_at(peak), peak.space)
+            kept.setdefault((peak.point[FAMILY], sentence), peak)
+        return list(kept.values())
 
     def _confirm(self, peaks: Sequence[Peak]) -> Steps[None]:
         """Spend the rest on samples that no point has seen, and look at them once."""

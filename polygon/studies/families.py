@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .. import defaults
-from ..catalogue.wide.common import Described, listed
+from ..catalogue.wide.common import Described, counted, listed
 from ..errors import InputError
 from ..methods.method import Method
 from ..registry import UNITS
@@ -76,5 +76,6 @@ def describe(unit: Configured[Unit], searched: Space) -> str:
         return f"All {len(axes)} parameters are plain."
     phrases = [f"{name} = {spell_value(point[name])}" for name in marked[:_MOST_MENTIONED]]
     if len(marked) > _MOST_MENTIONED:
-        phrases.append(f"{len(marked) - _MOST_MENTIONED} lesser changes")
-    return f"Marked by {listed(phrases)}; {len(axes) - len(marked)} parameters are plain."
+        phrases.append(counted(len(marked) - _MOST_MENTIONED, "smaller change"))
+    plain = len(axes) - len(marked)
+    return f"Marked by {listed(phrases)}; plain in {plain} of {len(axes)} parameters."

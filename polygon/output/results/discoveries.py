@@ -50,7 +50,7 @@ class Discoveries(BaseResults[Score]):
     def caveats(self) -> list[str]:
         search = self.found.search
         if self.failed:
-            return ["The search ended in a failure, so nothing was found."]
+            return [_ended_in(search.failure)]
         remarks = [] if self.records else [nothing_found(search, self.found.finalists[0])]
         for method, count in search.details["failed"].items():
             remarks.append(
@@ -88,8 +88,9 @@ def discovery_tables(scores: Sequence[Score]) -> list[TextTable]:
             f"{risk:.3g}" for risk in (score.details["risk"], score.details["rival_risks"][rival])
         ]
         cells.append([str(number), *estimate, risks[0], rival, risks[1], score.unit])
+    sizes = " or ".join(f"{n:,}" for n in sorted({score.n for score in scores}))
     caption = (
-        f"Each margin is from {first.replicates:,} fresh samples of {first.n:,} rows. The "
+        f"Each margin is from {first.replicates:,} fresh samples of {sizes} rows. The "
         f"intervals hold together, and allow for the choice of the best rival. "
         f"Seed {first.seed}."
     )
@@ -100,6 +101,16 @@ def discovery_tables(scores: Sequence[Score]) -> list[TextTable]:
         TextTable(title, header, cells, caption),
         TextTable("", ["#", "what marks it out"], sentences),
     ]
+
+
+def _ended_in(failure: Failure | None) -> str:
+    remark = "The search ended in a failure, so nothing was found."
+    if failure and failure.is_final:
+        remark += (
+            " A margin needs hundreds of fits without one, so if failures are only occasional, "
+            f"register {failure.method} with a fallback."
+        )
+    return remark
 
 
 def _best_rival(score: Score) -> str:

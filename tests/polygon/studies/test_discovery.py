@@ -180,6 +180,7 @@ def test_a_simulator_on_part_of_which_a_rival_fails():
 
     broken = polygon.discover("fisher", "touchy", family="shifted:scale=100", budget=600, **QUIET)
     assert broken.failed and not broken.rows and "OverflowError" in repr(broken)
+    assert "register touchy with a fallback" in " ".join(repr(broken).split())
 
 
 @pytest.mark.slow
@@ -207,6 +208,13 @@ def test_bad_requests_are_refused_before_a_store_is_made(options, message, tmp_p
     with pytest.raises(polygon.InputError, match=message):
         polygon.discover("tree", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_families_whose_distributions_are_described_alike_are_all_shown():
+    families = ["model-b:g=0.05,n=40", "model-b:g=0.1,n=60"]
+    found = polygon.discover("tree", "majority", family=families, budget=800, workers=1, **QUIET)
+    assert sorted(row["n"] for row in found) == [40, 60]
+    assert "40 or 60 rows" in found.format("latex")
 
 
 def test_the_command_refuses_an_unknown_method():
