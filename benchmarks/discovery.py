@@ -119,6 +119,7 @@ def register_methods():
 
 def trapped_in_catalogue(samples=10):
     """The share of samples, at the catalogue's worst point for it, that spring the trap."""
+    UNITS.all()  # Loads the catalogue.
     shares = []
     for unit in UNITS.built_in.values():
         for point in grid(unit.space) if unit.kind == "classification" else ():
