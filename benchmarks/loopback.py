@@ -14,6 +14,8 @@ from distributed import Client
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+# Dask samples each thread's stack 100 times a second, which two cores cannot do for 256 threads.
+NO_PROFILER = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "false"}
 
 # The nearest centroid. A worker's SLOWNESS multiplies its time, and changes no result.
 SLEEPER = """
@@ -48,7 +50,7 @@ def dask_cluster(threads, slow_threads=0):
             process = subprocess.Popen(
                 [DASK, *map(str, words), *LOOPBACK],
                 cwd=folder,
-                env=os.environ | variables,
+                env=os.environ | NO_PROFILER | variables,
                 stderr=subprocess.DEVNULL,
             )
             stack.callback(process.wait)

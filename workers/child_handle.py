@@ -41,6 +41,7 @@ class ChildHandle:
         self.is_usable = True  # Until it fails, is worn or is ended.
         self.resident_bytes = 0  # With its helpers', as last seen.
         self.peak_bytes = 0
+        self.poll_seconds = POLL_SECONDS  # Between looks at its time and memory.
         self._session = session
         self._sent_keys: set[str] = set()
         self._process: psutil.Process | None = None
@@ -139,10 +140,10 @@ class ChildHandle:
         """
         last_beat, _ = heartbeat.read()
         seconds_since_beat = 0.0
-        while not self._connection.poll(POLL_SECONDS):
+        while not self._connection.poll(self.poll_seconds):
             beat, timed = heartbeat.read()
             if beat == last_beat:
-                seconds_since_beat += POLL_SECONDS
+                seconds_since_beat += self.poll_seconds
             else:
                 last_beat = beat
                 seconds_since_beat = 0.0

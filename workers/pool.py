@@ -1,5 +1,6 @@
 """The children of one run in one worker: which takes a call, and which are kept between calls."""
 
+import os
 import resource
 import threading
 import time
@@ -22,6 +23,8 @@ _HEADROOM_BYTES = 250_000_000  # What a busy child may take between two looks at
 _DESCRIPTORS_OF_OTHERS = 64  # The fewest that are left to Dask and the store.
 _ATTEMPTS = 3  # At a call that the worker cannot make, when it has nothing left to free.
 _LEAVING_SECONDS = 1
+_CROWD = 2  # Busy children for each core.
+_LONGEST_POLL_SECONDS = 0.5
 
 
 class Pool:
@@ -139,9 +142,15 @@ class Pool:
         child = self._take(call.isolation_key, cancelled, fresh)
         try:
             self._make_room()
+            child.poll_seconds = self._poll_seconds()
             return child.call(call, payloads, caution, cancelled)
         finally:
             self._put_back(child)
+
+    def _poll_seconds(self) -> float:
+        """Children that far outnumber the cores cannot all grow fast, and watching them is dear."""
+        crowding = len(self._busy) / (_CROWD * (os.cpu_count() or 1))
+        return min(POLL_SECONDS * max(crowding, 1), _LONGEST_POLL_SECONDS)
 
     def _take(
         self, key: tuple[str, ...], cancelled: Callable[[], bool], fresh: bool

@@ -23,7 +23,7 @@ _CLIENT_PAUSE = 0.5  # Tasks wait on the cluster to cover this, as the client wr
 _LONGEST_WAIT = 0.2
 _DOUBLING = 3.0  # While a series' first fits are not back, their number doubles this often.
 
-_CLIENT_LOAD = 0.25  # The share of its time that tasks should take, where work is plentiful.
+_CLIENT_LOAD = 0.125  # The share of its time that tasks should take, where work is plentiful.
 _FEWEST_KEPT_FREE = 2  # Threads that no guess takes. So a run on two cores makes none.
 _FEWEST_LATE = 4  # Late tasks that are allowed on the smallest cluster.
 _SPARE_COPIES = 2  # Of one replicate. One that hangs is late wherever it goes.
