@@ -1,16 +1,22 @@
 """Charts of single distributions: the truth on a slice, under a sample."""
 
 import base64
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ...records import Json
+from ...records import Json, Score
+from ...results_store.grouping import group_by
 from ...studies.portraits import Portrait, portrait_at
 from ...tasks.arrays import Array
+from ...tasks.space import grid
 from ...tasks.unit import Unit
 from ..figures.looks import GREY, INK, style
 from ..figures.portraits import shading
+from ..labels import worst_text
 from .charts import Chart, axis, rounded
+from .contents import FINALISTS
 
 _PIXELS = 48
 _LEVELS = 255
@@ -18,7 +24,28 @@ _TWO_CLASSES = [[0, "#b7d4ec"], [0.5, "#ffffff"], [1, "#f5c9a4"]]
 _NUMBERS = [[0, "#2f7ab8"], [0.5, "#ffffff"], [1, "#d9691a"]]
 
 
-def picture(title: str, unit: Unit, point: Json, seed: int) -> Chart | None:
+class Picture(NamedTuple):
+    chart: Chart
+    methods: list[str]  # Whose worst distribution it is, or for which it was discovered.
+
+
+def pictures_of(unit: Unit, scores: Sequence[Score]) -> list[Picture]:
+    """A picture of each distribution that is some method's worst, or of the one discovered."""
+    scored = [score for score in scores if score.study == "score" and score.worst is not None]
+    discovered = [score for score in scores if score.study in FINALISTS]
+    if discovered:
+        groups = {discovered[0].details["sentence"]: [*discovered, *scored]}
+    else:
+        groups = group_by(scored, worst_text)
+    pictures = []
+    for title, own in groups.items():
+        point = own[0].worst or grid(unit.space)[0]
+        if chart := _chart(title, unit, point, own[0].seed):
+            pictures.append(Picture(chart, list(dict.fromkeys(score.method for score in own))))
+    return pictures
+
+
+def _chart(title: str, unit: Unit, point: Json, seed: int) -> Chart | None:
     """None if a user's code raises. Its scores are there all the same."""
     try:
         portrait = portrait_at(unit, point, seed, _PIXELS)

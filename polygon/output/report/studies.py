@@ -121,9 +121,9 @@ def _outcome(comparison: Sequence[Score]) -> str:
     overall = [words for words, study in findings.items() if study == "difference"]
     losses = [words for words in findings if words not in overall and "none found" not in words]
     sentence = f"{'; '.join(overall) or 'their scores were not compared'}."
-    return (
-        f"{sentence} On some distribution, {'; on another, '.join(losses)}." if losses else sentence
-    )
+    if losses:
+        sentence += f" On some distribution, {'; on another, '.join(losses)}."
+    return sentence
 
 
 def _curves(curves: Sequence[Curve], links: Links) -> Finding:

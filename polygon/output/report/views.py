@@ -10,7 +10,7 @@ from ...records import Description, Gap, Score, Verdict
 from ...registry import METHODS
 from ...results_store.grouping import group_by
 from ...studies.portraits import registered_unit
-from ...tasks.space import MAX_NUMERIC, grid
+from ...tasks.space import MAX_NUMERIC
 from ..failures import describe_failures
 from ..figures.canvas import limits
 from ..figures.intervals import values_to_show
@@ -22,9 +22,9 @@ from ..results.overall import format_worst_gaps
 from . import charts
 from .charts import Chart
 from .commands import commands_for
-from .contents import FINALISTS, Contents
+from .contents import Contents
 from .links import Links, Place
-from .pictures import picture
+from .pictures import Picture, pictures_of
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,6 @@ class Line:
     worst: str
     gap: Gap | None
     bar: dict[str, str]  # Where zero, the score and its interval's ends are drawn, if anywhere.
-
-
-@dataclass(frozen=True)
-class Picture:
-    chart: Chart
-    methods: list[str]  # Whose worst distribution it is, or for which it was discovered.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,19 +88,7 @@ def _unit_view(place: Place, scores: list[Score], contents: Contents, links: Lin
     title = f"unit {first.unit_name}"
     description = describe_unit(unit) if unit else _stored_description(title, first, contents)
     marks = {score.method: charts.profile_marks(score) for score in board}
-
-    pictures = []
-    if unit:
-        scored = [score for score in board if score.worst is not None]
-        shown = [
-            (worst_text(own[0]), own[0].worst, own) for own in group_by(scored, worst_text).values()
-        ]
-        if found := [score for score in scores if score.study in FINALISTS]:
-            shown = [(found[0].details["sentence"], grid(unit.space)[0], [*found, *scored])]
-        for caption, point, own in shown:
-            if chart := picture(caption, unit, point or {}, own[0].seed):
-                pictures.append(Picture(chart, list(dict.fromkeys(s.method for s in own))))
-
+    profiles = charts.along_parameters(marks, "F - b", links)
     return UnitView(
         place=place,
         first=first,
@@ -115,10 +97,9 @@ def _unit_view(place: Place, scores: list[Score], contents: Contents, links: Lin
         source=_stored_source(title, first, contents),
         on_grid=over_the_grid(board),
         lines=_lines(board, contents),
-        charts=charts.along_parameters(marks, "F - b", links)
-        + charts.against_settings(board, links),
-        pictures=pictures,
-        remarks=_remarks(board),
+        charts=[*profiles, *charts.against_settings(board, links)],
+        pictures=pictures_of(unit, scores) if unit else [],
+        remarks=Leaderboard(board).caveats(),
         commands=commands_for(board, contents.runs),
     )
 
@@ -175,9 +156,8 @@ def _lines(board: list[Score], contents: Contents) -> list[Line]:
 
 
 def method_views(contents: Contents, links: Links, units: Iterable[UnitView]) -> list[MethodView]:
-    lines = group_by(
-        (line for unit in units for line in unit.lines), lambda line: line.score.method
-    )
+    all_lines = [line for unit in units for line in unit.lines]
+    lines = group_by(all_lines, lambda line: line.score.method)
     scores = group_by(contents.scores, lambda score: score.method)
     verdicts = {verdict.method: verdict for verdict in contents.verdicts}
     gaps = dict(zip(verdicts, format_worst_gaps(contents.verdicts), strict=True))
@@ -199,7 +179,7 @@ def method_views(contents: Contents, links: Links, units: Iterable[UnitView]) ->
             lines=lines.get(name, []),
             seconds=mean_time(timed) if timed else None,
             failures=describe_failures(score.failure for score in own if score.failure),
-            remarks=_remarks(own),
+            remarks=Leaderboard(own).caveats(),
             commands=commands_for(own, contents.runs),
         )
         views.append(view)
@@ -232,7 +212,3 @@ def _stored_description(title: str, score: Score, contents: Contents) -> Descrip
 def _stored_source(title: str, score: Score, contents: Contents) -> str:
     run = contents.runs.get(score.run)
     return run.sources.get(title, "") if run else ""
-
-
-def _remarks(scores: list[Score]) -> list[str]:
-    return Leaderboard(scores).caveats()
