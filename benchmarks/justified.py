@@ -1,12 +1,13 @@
-"""For every built-in method, the best distribution found against others of its kind."""
+"""For every built-in method, the best distribution found against the others of its kind."""
 
 import polygon
 from polygon.output.numbers import format_scores
 
 from .harness import show
 
-SCALED = 3600  # Fits for each method, against the default rivals.
-FULL = 60_000  # With --full, against all the others.
+# Fits for each method, which it shares with its ten or eleven rivals; and with --full.
+SCALED = 12_000
+FULL = 120_000
 # These are meant for many inputs, or ignore them, so they are given ten. The others get two.
 WITH_TEN_INPUTS = ("logistic", "naive-bayes", "majority", "lasso", "ridge", "ols", "pca", "mean")
 
@@ -32,5 +33,5 @@ def main(full=False):
         rows = []
         for name in names:
             others = [other for other in names if other != name]
-            rows.append(best_found(name, others, FULL) if full else best_found(name, None, SCALED))
+            rows.append(best_found(name, others, FULL if full else SCALED))
         show(rows)
