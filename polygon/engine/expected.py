@@ -4,8 +4,12 @@ from collections import defaultdict
 from functools import cached_property
 from statistics import fmean
 
+import numpy as np
+
 from .. import defaults
 from ..results_store.replicates import ReplicateLog
+from ..search.rivals import OWN_EVIDENCE
+from ..tasks.arrays import Array
 from ..tasks.space import grid
 from .job import Job
 from .options import Options
@@ -15,24 +19,27 @@ from .rounds import ActiveJob
 
 SEARCHES = ("score", "loses", "difference", "estimator")  # The studies with many rounds.
 
-# A rule of thumb, from searches on built-in units. With the variance of the risk in units of the
-# scale, a search takes (_PER_POINT * points of the grid + _PER_VARIANCE * variance / p) / p
-# replicates to reach the precision p.
-_PER_POINT = 0.5
-_PER_VARIANCE = 25.0
+# A rule of thumb, fitted to searches on built-in units. In units of the scale, at the precision p,
+# a point that is `gap` below the top takes _GUARD / (gap + p) replicates, up to OWN_EVIDENCE. The
+# top takes (_AT_TOP + _PER_VARIANCE * variance / p) / p more.
+_GUARD = 4.6
+_AT_TOP = 0.5
+_PER_VARIANCE = 8.3
+_NEAR_TOP = 5  # The points whose variance is taken for the top's.
+_TYPICAL_GAPS = np.linspace(0, 0.15, 21)
 _TYPICAL_VARIANCE = 0.03**2
 _STILL_TO_COME = 1.1  # A search that has not ended takes at least this times what it has had.
 
 
 class Expected:
-    """Jobs that have started are judged by their own variance, and the rest by those jobs."""
+    """Jobs that have started are judged by their first round, and the rest by those jobs."""
 
     def __init__(self, plan: Plan, log: ReplicateLog, options: Options) -> None:
         self._plan = plan
         self._log = log
         self._options = options
         self._by_round: dict[Job, tuple[int, float]] = {}  # The round, and the figure in it.
-        self._first_round: dict[Job, int] = {}
+        self._by_survey: dict[Job, float] = {}
         # The latest figure of each job that has one of its own, by study and unit.
         self._informed: dict[tuple[str, str], dict[Job, float]] = defaultdict(dict)
         self._typical: dict[tuple[str, str], float] = {}
@@ -68,6 +75,7 @@ class Expected:
 
     def ended(self, active: ActiveJob, has_failed: bool) -> None:
         self._by_round.pop(active.job, None)
+        self._by_survey.pop(active.job, None)
         if not has_failed:
             self._inform(active.job, active.count(active.own))
 
@@ -80,7 +88,7 @@ class Expected:
         """What the job itself shows, or 0 if it is too early to tell."""
         job = active.job
         is_search = self.is_search(job)
-        if is_search and not active.earlier_needs:
+        if is_search and not active.survey:
             return 0.0
         if job.expected and (figure := job.expected()):
             # It covers all the series of its method, as on several families.
@@ -89,22 +97,36 @@ class Expected:
             return figure * active.count(active.own) / max(so_far, 1)
         if not is_search:
             return active.count(active.own)
-        own = [need for need in active.earlier_needs if need.series == active.own]
+        if job not in self._by_survey:
+            self._by_survey[job] = self._from_survey(active)
+        return self._by_survey[job]
+
+    def _from_survey(self, active: ActiveJob) -> float:
+        """What a search's first round shows, or 0 if that is not of risks."""
+        question = active.job.question
         measured = [
             active.memos[need.series].at(need.point).columns(need.first, need.replicates)
-            for need in own
-            if not need.may_fail and need.replicates - need.first > 1
+            for need in active.survey
+            if need.series == active.own and not need.may_fail and need.replicates - need.first > 1
         ]
-        risks = [columns["risk"] for columns in measured if "risk" in columns]
-        if not risks or job.question.study == "estimator":
+        excesses = [
+            (columns["risk"] - np.nan_to_num(columns.get("bayes_risk", 0)))
+            / question.unit.value.loss_scale
+            for columns in measured
+            if "risk" in columns
+        ]
+        if not excesses or question.study == "estimator":
             return 0.0
-        variance = sum(risk.var() * len(risk) for risk in risks) / sum(map(len, risks))
-        return self._rule_of_thumb(job, float(variance) / job.question.unit.value.loss_scale**2)
+        excesses.sort(key=np.mean, reverse=True)
+        means = np.array([excess.mean() for excess in excesses])
+        variance = fmean(excess.var() for excess in excesses[:_NEAR_TOP])
+        return self._rule_of_thumb(active.job, means[0] - means, variance)
 
-    def _rule_of_thumb(self, job: Job, variance: float) -> float:
+    def _rule_of_thumb(self, job: Job, gaps: Array, variance: float) -> float:
         precision = self._options.precision or defaults.PRECISION
-        for_points = _PER_POINT * self._grid_points(job.question)
-        return (for_points + _PER_VARIANCE * variance / precision) / precision
+        for_a_point = float(np.minimum(_GUARD / (gaps + precision), OWN_EVIDENCE).mean())
+        for_the_top = (_AT_TOP + _PER_VARIANCE * variance / precision) / precision
+        return for_a_point * self._grid_points(job.question) + for_the_top
 
     def _like_others(self, job: Job) -> float:
         """The mean of other jobs on the unit, or else a typical figure."""
@@ -119,7 +141,7 @@ class Expected:
         if job.expected and (figure := job.expected()):
             return figure
         if self.is_search(job):
-            return self._rule_of_thumb(job, _TYPICAL_VARIANCE)
+            return self._rule_of_thumb(job, _TYPICAL_GAPS, _TYPICAL_VARIANCE)
         if options.replicates:
             return options.replicates * self._grid_points(job.question)
         study = job.question.study

@@ -23,7 +23,7 @@ class ActiveJob:
     order: int
     rounds: int = 0
     needs: list[Need] = field(default_factory=list)  # Those that it last yielded.
-    earlier_needs: list[Need] = field(default_factory=list)  # Those of the round before.
+    survey: list[Need] = field(default_factory=list)  # Those of its first round, once they are met.
     unmet: list[Need] = field(default_factory=list)  # The next to be met is the last.
     memos: dict[Series, Memo] = field(default_factory=dict)  # Of all its needs and hints so far.
     # How many replicates it has asked for, by point and `first`. Series are in order of first use.
@@ -127,7 +127,7 @@ class Rounds:
 
     def _begin_round(self, active: ActiveJob, needs: list[Need]) -> None:
         active.rounds += 1
-        active.earlier_needs = active.needs
+        active.survey = active.survey or active.needs
         active.needs = needs
         real = [need for need in needs if need.replicates > need.first]
         for series in dict.fromkeys(need.series for need in needs):
