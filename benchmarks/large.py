@@ -1,10 +1,6 @@
-"""A run of 100,000 blocks, a store of 10 million replicates, and the cost of a task."""
+"""A run of 100,000 blocks, and a store of 10 million replicates."""
 
-import time
-from contextlib import closing
 from pathlib import Path
-
-from polygon.workers.cluster import Cluster
 
 from .harness import POLYGON, show, timed
 
@@ -38,21 +34,5 @@ def stores():
         }
 
 
-def task_cost(tasks=2000):
-    """The CPU time of client, scheduler and worker together, on tasks that do nothing."""
-    limits = {"timeout": 60, "memory": 10**9, "preload": ()}
-    with closing(Cluster(workers=2, scheduler=None, client=None, **limits)) as cluster:
-        started = time.process_time()
-        done = 0
-        for _ in range(4):
-            cluster.submit(abs, [], 0)
-        while done < tasks:
-            for _ in cluster.finished(1):
-                done += 1
-                cluster.submit(abs, [], 0)
-        return {"CPU ms per task": 1000 * (time.process_time() - started) / tasks}
-
-
 def main():
     show(list(stores()))
-    show([task_cost()])
