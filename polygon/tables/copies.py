@@ -142,7 +142,7 @@ def _clumps(rows: Array) -> Array | None:
         return None
     distances, neighbours = KDTree(points).query(points, _NEIGHBOURS + 1)
     starts = np.repeat(np.arange(count), _NEIGHBOURS)
-    graph = coo_array((distances[:, 1:].ravel(), (starts, neighbours[:, 1:].ravel())), (count,) * 2)
+    graph = _graph(count, starts, neighbours[:, 1:].ravel(), distances[:, 1:].ravel())
     tree = minimum_spanning_tree(graph).tocoo()
     lengths = np.sort(tree.data)
 
@@ -165,5 +165,10 @@ def _clumps(rows: Array) -> Array | None:
 
 def linked(count: int, starts: Array, ends: Array) -> Array:
     """A group for each of `count` things, so that each start shares one with its end."""
-    graph = coo_array((np.ones(len(starts)), (starts, ends)), (count, count))
+    graph = _graph(count, starts, ends, np.ones(len(starts)))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def _graph(count: int, starts: Array, ends: Array, lengths: Array) -> coo_array:
+    """Its indices have 32 bits, as the graph routines of SciPy 1.15 take no others."""
+    return coo_array((lengths, np.array([starts, ends], np.int32)), (count, count))
