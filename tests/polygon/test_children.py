@@ -17,6 +17,7 @@ from distributed import Client
 from processes import Processes, all_end, until
 
 import polygon
+from polygon.workers import parent
 from polygon.workers.cluster import Cluster
 from polygon.workers.shipping import pack
 
@@ -155,9 +156,10 @@ def test_idle_children_end_before_another_needs_their_memory():
 
         return pack(hold)
 
+    parent.start([]).close()  # One that an earlier run left would add its imports to each child.
     limits = {"timeout": 60, "memory": 250 * 10**6, "preload": ()}
     with closing(Cluster(workers=1, scheduler=None, client=None, **limits)) as cluster:
-        for megabytes in (20, 150):
+        for megabytes in (100, 150):
             (total,) = results_of(cluster, 1, operator.call, holder(megabytes))
     assert total <= limits["memory"]
 

@@ -67,7 +67,7 @@ def test_the_worst_bias_of_the_training_error_against_exact_sums():
 
 
 def test_the_worst_bias_is_never_smaller_than_the_bias_beside_it():
-    names = ["bootstrap:resamples=5", ".632:resamples=5", "holdout", "training"]
+    names = ["bootstrap:resamples=10", ".632:resamples=10", "holdout", "training"]
     for row in polygon.estimators("model-b", ["fisher", "histogram"], names, precision=0.03):
         assert abs(row["worst_bias"]) >= abs(row["bias"])
 
