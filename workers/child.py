@@ -73,6 +73,15 @@ def _settle_in(folder: Path) -> None:
     stack = os.open(folder / STACK_FILE, os.O_WRONLY)
     faulthandler.enable(stack, all_threads=False)
     faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
+    _rehearse_traceback()
+
+
+def _rehearse_traceback() -> None:
+    """Python imports what it formats one with on first use, when no descriptor may be left."""
+    try:
+        int("a rehearsal")
+    except ValueError as error:
+        traceback.format_exception(error)
 
 
 def describe(error: BaseException) -> Fault:
