@@ -11,7 +11,7 @@ from .store import Store
 
 # The studies whose `profile` column holds F - b. Any other stores figures of its own there.
 _STUDIES_OF_EXCESS = ("score", "loses")
-_COMPARISONS = ("loses", "difference")
+COMPARISONS = ("loses", "difference")  # The studies whose subject is a rival method.
 _as_text = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -104,7 +104,7 @@ def spelt_alike(scores: Iterable[Score]) -> list[Score]:
 
 def _with_rival_renamed(score: Score, renamed: dict[tuple[str, str], str]) -> Score:
     """A comparison's rival is the method of another of its run's scores, and is spelt as there."""
-    if score.study not in _COMPARISONS:
+    if score.study not in COMPARISONS:
         return score
     return replace(score, subject=renamed.get((score.run, score.subject), score.subject))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ... import defaults
 from ...errors import InputError, writing
 from ...results_store.store import Location, Store
-from ...specs import Specs
+from ...specs import Specs, as_list
 from .contents import Filters, contents_of
 from .template import render
 
@@ -28,7 +28,7 @@ def write_report(
         raise InputError(f"the report is a web page; end {output} in .html")
     if not os.path.isdir(path.parent):
         raise InputError(f"cannot write {path}; make its folder first")
-    filters = Filters.of(units, methods, kind, run, version)
+    filters = Filters(as_list(units), as_list(methods), kind, run, version)
     page = render(contents_of(Store(store), filters, tolerance))
     with writing(path):
         path.write_text(page, encoding="utf-8")

@@ -17,13 +17,11 @@ from ...analysis.version_labels import label_all_versions
 from ...errors import InputError
 from ...records import Curve, Findings, RunRecord, Score, SummaryTable, Verdict
 from ...results_store.grouping import group_by
-from ...results_store.scores import read_runs, read_scores
+from ...results_store.scores import COMPARISONS, read_runs, read_scores
 from ...results_store.store import Store
-from ...specs import Specs, as_list
 from ..figures.times import Cost, costs_by_kind
 from ..labels import rank_texts
 
-COMPARISONS = ("loses", "difference")
 FINALISTS = ("leads", "trails")
 _STUDIES = ("score", *COMPARISONS, "estimator", "discover", *FINALISTS)
 _OTHER_VERSIONS = "Results of other versions than those run last are left out."
@@ -36,10 +34,6 @@ class Filters(NamedTuple):
     kind: str | None
     run: str | None
     version: str | None
-
-    @classmethod
-    def of(cls, units: Specs, methods: Specs, *others: str | None) -> "Filters":
-        return cls(as_list(units), as_list(methods), *others)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import io
 import zipfile
 from typing import Any
 
+from ...results_store.scores import COMPARISONS
 from ..results import (
     Comparison,
     Curves,
@@ -16,7 +17,7 @@ from ..results import (
     Summary,
 )
 from ..results.base import BaseResults
-from .contents import COMPARISONS, FINALISTS, Contents
+from .contents import FINALISTS, Contents
 
 _EPOCH = (1980, 1, 1, 0, 0, 0)  # So that one store always gives the same bytes.
 _OF_DISCOVERIES = ("method", "study", "subject", "unit", "score", "lower", "upper", "details")

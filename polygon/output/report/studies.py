@@ -11,6 +11,7 @@ from markupsafe import Markup
 from ...analysis.verdicts import board_name
 from ...records import Curve, MeanCell, Score, SummaryRow, SummaryTable
 from ...results_store.grouping import group_by
+from ...results_store.scores import COMPARISONS
 from ..estimator_accuracy import comparable_estimators
 from ..labels import curves_by_unit
 from ..numbers import format_estimates, format_means, format_scores
@@ -23,7 +24,7 @@ from ..text_table import TextTable
 from . import charts
 from .charts import Chart
 from .commands import commands_for
-from .contents import COMPARISONS, FINALISTS, Contents
+from .contents import FINALISTS, Contents
 from .links import Links, listed, text
 
 

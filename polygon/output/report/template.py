@@ -18,7 +18,7 @@ from .commands import commands_for
 from .conclusions import conclusions, unit_conclusion
 from .contents import Contents
 from .downloads import downloads
-from .links import Links, counted, listed, text
+from .links import Links, counted, text
 from .studies import studies_of
 from .views import libraries_of, method_views, unit_views
 
@@ -33,7 +33,7 @@ def render(contents: Contents) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    filters = (cell, counted, duration, gap_text, listed, shade, charts.label)
+    filters = (cell, counted, duration, gap_text, shade, charts.label)
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= _variables(contents)
 
